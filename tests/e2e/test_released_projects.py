@@ -1,0 +1,58 @@
+"""What a release has stored opens whole, and what a later one will store is refused."""
+
+import json
+import tarfile
+
+import pytest
+from backends import on_redis
+from released_projects import FOLDER, MAKE_ARTIFACTS, Project
+from samples import pdf
+
+
+@pytest.fixture(params=sorted(FOLDER.iterdir()), ids=lambda path: path.name)
+def project(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path)
+    project = Project(tmp_path)
+    yield project
+    project.kill_started()
+
+
+def expected(project, part):
+    return json.loads((project.folder / "expected.json").read_text())[part]
+
+
+def without_new_fields(records, released):
+    return [{key: new.get(key) for key in old} for new, old in zip(records, released, strict=True)]
+
+
+def test_it_gives_the_answers_that_its_release_gave(project):
+    answers, released = project.answers(), expected(project, "answers")
+    for listing in ("export", "entities"):
+        answers[listing] = without_new_fields(answers[listing], released[listing])
+    assert answers == released
+    project.store("check")
+
+
+def test_its_originals_and_artifacts_are_still_good(project):
+    assert project("get", project.documents()["deed.pdf"]["id"], text=False).stdout == pdf("deed of trust")
+    stored = {path: path.stat().st_mtime for path in (project.folder / "artifacts").rglob("*") if path.is_file()}
+    project(*MAKE_ARTIFACTS)
+    assert stored and {path: path.stat().st_mtime for path in stored} == stored
+
+
+def test_a_run_goes_on_from_it_without_reading_finished_files_again(project):
+    dates = project.dates()
+    assert project.finish() == expected(project, "finished")
+    assert not {"minutes.txt", "letter.eml", "deed.pdf", "page.png"} & set(project.written_since(dates))
+    assert project.gaps() == {"unknown.bin": "unsupported"}
+    assert len(project.search("panama")) == len(project.search("bearer")) == 1
+    assert not list(project.state.glob("*/spool/*"))
+    project.store("check")
+
+
+def test_a_newer_store_in_redis_is_refused_by_name_and_left_as_it_is(ds, data, redis):
+    redis.ask("SET", "ds:project:leak", "99 later")
+    result = ds("index", data, "-P", "leak", *on_redis(redis.address), check=False)
+    assert result.returncode == 1 and "leak has format 99" in result.stderr
+    assert redis.ask("DBSIZE") == "1"
