@@ -19,11 +19,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 DS_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter
-                    -Wno-missing-field-initializers -fstack-protector-strong
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
+# The new warnings of another compiler must not keep a user from building.
+add_compile_options(-Wall -Wextra $<$<OR:$<BOOL:${DS_TESTS}>,$<BOOL:${DS_FUZZ}>>:-Werror>)
+add_compile_options(-Wshadow -Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
+                    -fstack-protector-strong "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
 # Each program loads only the libraries that it calls: `ds search` never pays for the parsers.
 add_link_options(LINKER:--as-needed)
+add_link_options(LINKER:-z,relro,-z,now)
 if(DS_SANITIZE OR DS_FUZZ)
   add_compile_definitions(DS_SANITIZED)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -17,11 +17,12 @@ from programs import Ds, wait_until
 from samples import mail, mbox, pdf, scan, zip_of
 
 FOLDER = Path(__file__).parent / "released"
-# Paths are stored absolute. This one is right wherever the project is unpacked, for a program that starts there.
+# Paths are stored absolute. These are right wherever the project is unpacked, for a program that starts there.
 LEAK = "/proc/self/cwd/leak"
+ARTIFACTS = "/proc/self/cwd/artifacts"
 PASSWORD = "sesame"
 QUERIES = ["harbour", '"nominee director"', "ledg*", "договор", "from:sender", "contentType:application/pdf"]
-MAKE_ARTIFACTS = ["stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", "*", "--artifactDir", "artifacts"]
+MAKE_ARTIFACTS = ["stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", "*", "--artifactDir", ARTIFACTS]
 
 
 class Project(Ds):

@@ -51,6 +51,11 @@ def test_a_run_goes_on_from_it_without_reading_finished_files_again(project):
     project.store("check")
 
 
+def test_deleting_it_finds_all_that_it_stored(project):
+    project("project", "delete", "local-datashare", "--yes")
+    assert not [path for name in ("state", "artifacts") for path in (project.folder / name).rglob("*/*")]
+
+
 def test_a_newer_store_in_redis_is_refused_by_name_and_left_as_it_is(ds, data, redis):
     redis.ask("SET", "ds:project:leak", "99 later")
     result = ds("index", data, "-P", "leak", *on_redis(redis.address), check=False)

@@ -41,5 +41,7 @@ endforeach()
 list(TRANSFORM runtime_packages REPLACE " *#.*" "")
 list(FILTER runtime_packages EXCLUDE REGEX "-dev$")
 list(REMOVE_DUPLICATES runtime_packages)
+# Workers cannot load the 7z.so of the first Debian 12 releases.
+list(TRANSFORM runtime_packages REPLACE "^p7zip-full$" "p7zip-full (>= 16.02+really23)")
 list(JOIN runtime_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 include(CPack)
