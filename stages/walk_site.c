@@ -8,6 +8,7 @@
 #include "engine/files.h"
 #include "stages/extract/formats/plain/charset.h"
 #include "stages/extract/ocr/models.h"
+#include "stages/extract/sibling.h"
 #include "stages/extract/walk/spool.h"
 #include "stages/sources.h"
 #include "store/json.h"
@@ -113,25 +114,14 @@ void ds_walk_site_forget(const DsWalkSite *site, const char *root_id)
     }
 }
 
-/* The length of a volume's name without its number: 6 for "backup.part2.rar". 0 if it is no volume's name. */
-static gsize volume_stem(const char *name)
-{
-    g_autoptr(GRegex) ending =
-        g_regex_new("\\.(\\d+|[r-z]\\d+|(part\\d+\\.)?(rar|exe)|zipx?)$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    int start = 0;
-    if (g_regex_match(ending, name, 0, &match))
-        g_match_info_fetch_pos(match, 0, &start, NULL);
-    return start;
-}
-
 int ds_walk_site_open_sibling(const char *root_path, const void *name, gsize size)
 {
     g_autofree char *escaped = g_utf8_make_valid(name, (gssize)size);
     g_autofree char *wanted = ds_path_unescape(escaped);
     g_autofree char *own = g_path_get_basename(root_path);
-    gsize stem = volume_stem(own);
-    if (!stem || strchr(wanted, '/') || volume_stem(wanted) != stem || strncmp(own, wanted, stem) != 0)
+    g_autofree char *own_key = ds_sibling_key(own, NULL);
+    g_autofree char *wanted_key = ds_sibling_key(wanted, NULL);
+    if (strchr(wanted, '/') || !g_str_equal(own_key, wanted_key))
         return -1;
     g_autofree char *folder = g_path_get_dirname(root_path);
     g_autofree char *path = g_build_filename(folder, wanted, NULL);

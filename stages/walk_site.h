@@ -23,5 +23,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsWalkSite, ds_walk_site_free)
 /* Drops what the spool holds of one root. */
 void ds_walk_site_forget(const DsWalkSite *site, const char *root_id);
 
-/* Opens the file beside `root_path` that a walker asks for, if it can be another part of the same archive; else -1. */
+/* Opens the file beside `root_path` that a walker asks for, if the two can belong together (sibling.h); else -1. */
 int ds_walk_site_open_sibling(const char *root_path, const void *name, gsize size);

@@ -278,6 +278,27 @@ def test_a_split_archive_is_read_whole_and_once(read, split_archives):
             ]
 
 
+@pytest.mark.parametrize("holder", ["zip", "tar.gz", "7z", "eml"])
+def test_a_split_archive_inside_a_container_is_read_whole(ds, data, split_archives, tmp_path, holder):
+    parts = {name: (data / name).read_bytes() for names in split_archives for name in reversed(names)}
+    del parts["old.r01"]
+    box = tmp_path / f"box.{holder}"
+    in_folder = {f"folder/{name}": content for name, content in parts.items()}
+    if holder == "7z":
+        subprocess.run(["7z", "a", "-mx1", box, *parts], cwd=data, check=True, capture_output=True)
+    elif holder == "eml":
+        box.write_bytes(mail("Parts", "attached", parts))
+    else:
+        box.write_bytes(zip_of(in_folder) if holder == "zip" else gzip.compress(tar_of(in_folder), 1))
+    ds("index", box)
+    documents = [d for d in ds.lines("export") if "ds" in d]
+    last = [d for d in documents if d["ds"].get("name") == "note3.txt" and d["ds"]["state"] == "read"]
+    assert [d["content"].encode() for d in last] == [MEMBERS["note3.txt"]] * 5
+    assert {d["ds"]["reason"] for d in documents if "reason" in d["ds"]} == {"the archive's part old.r01 is missing"}
+    for document in last:
+        assert ds("get", document["id"], text=False).stdout == MEMBERS["note3.txt"]
+
+
 @pytest.mark.parametrize("lost", [0, 1, 2])
 def test_a_missing_part_is_named(read, data, split_archives, lost):
     for parts in split_archives:

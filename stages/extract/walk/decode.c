@@ -169,7 +169,9 @@ static gboolean can_be_streamed(DsItem *item, GBytes *start)
 {
     ds_item_set_source(item, ds_source_new_bytes(start));
     const char *type = NULL;
+    item->is_decoding = TRUE;
     const DsFormat *format = ds_detect_format(&item->input, &type);
+    item->is_decoding = FALSE;
     ds_item_set_source(item, NULL);
     return format && format->streams;
 }

@@ -1,6 +1,5 @@
 /* Lists, opens and closes items, and finds one again from its locator. */
 #include <string.h>
-#include <unistd.h>
 
 #include "stages/extract/filter.h"
 #include "stages/extract/walk/walk.h"
@@ -10,25 +9,16 @@ enum {
     LONGEST_NAME = 4096,
 };
 
-static DsSource *open_sibling(DsInput *input, const char *name)
-{
-    DsItem *item = input->walker;
-    DsWalker *walker = item->walker;
-    if (*item->locator)
-        return NULL;
-    int fd = -1;
-    g_bytes_unref(walker->link->ask(walker->link, DS_FRAME_ASK_SIBLING, name, strlen(name), &fd));
-    return fd < 0 ? NULL : ds_source_new_file(fd, MAX(lseek(fd, 0, SEEK_END), 0), &walker->source_fault);
-}
-
 static DsItem *new_item(DsWalker *walker)
 {
     DsItem *item = g_new0(DsItem, 1);
     item->walker = walker;
     item->child.metadata = ds_metadata_new();
     item->stored_share = 1;
-    item->input = (DsInput){
-        .options = &walker->setup.read, .open_sibling = open_sibling, .spool = ds_item_spool_stream, .walker = item};
+    item->input = (DsInput){.options = &walker->setup.read,
+                            .open_sibling = ds_item_open_sibling,
+                            .spool = ds_item_spool_stream,
+                            .walker = item};
     return item;
 }
 
@@ -185,20 +175,9 @@ static DsItem *from_spool(DsWalker *walker, const char *locator)
     return ds_item_unspool(item) ? g_steal_pointer(&item) : NULL;
 }
 
-DsItem *ds_item_reach(DsWalker *walker, const char *locator, GError **error)
+static DsItem *listed_at(DsItem *container, const char *locator, GError **error)
 {
-    close_down_to(walker, locator);
-    if (!*locator)
-        return ds_item_new_root(walker);
-    DsItem *spooled = from_spool(walker, locator);
-    if (spooled)
-        return spooled;
-
     const char *step = strrchr(locator, '/');
-    g_autofree char *outer = g_strndup(locator, step - locator);
-    DsItem *container = ds_item_reach_container(walker, outer, error);
-    if (!container)
-        return NULL;
     g_autoptr(GError) failure = NULL;
     guint64 position = g_ascii_strtoull(step + MIN(strlen(step), 2), NULL, 16);
     g_autoptr(DsItem) item = ds_item_list(container, position, &failure);
@@ -209,6 +188,62 @@ DsItem *ds_item_reach(DsWalker *walker, const char *locator, GError **error)
     else
         ds_fail_cause(error, DS_CAUSE_DAMAGED, "its container no longer lists it");
     return NULL;
+}
+
+static char *outer_locator(const char *locator)
+{
+    return g_strndup(locator, strrchr(locator, '/') - locator);
+}
+
+DsItem *ds_item_reach(DsWalker *walker, const char *locator, GError **error)
+{
+    close_down_to(walker, locator);
+    if (!*locator)
+        return ds_item_new_root(walker);
+    DsItem *spooled = from_spool(walker, locator);
+    if (spooled)
+        return spooled;
+
+    g_autofree char *outer = outer_locator(locator);
+    DsItem *container = ds_item_reach_container(walker, outer, error);
+    return container ? listed_at(container, locator, error) : NULL;
+}
+
+DsItem *ds_item_reach_child(DsItem *container, const char *locator)
+{
+    DsItem *spooled = from_spool(container->walker, locator);
+    return spooled ? spooled : listed_at(container, locator, NULL);
+}
+
+/* Another item on the same bytes, not yet open. */
+static DsItem *twin_of(const DsItem *original)
+{
+    DsItem *item = new_item(original->walker);
+    item->container = original->container;
+    item->locator = g_strdup(original->locator);
+    item->label = g_strdup(original->label);
+    item->stored_share = original->stored_share;
+    item->child.name = g_strdup(original->child.name);
+    item->child.declared_type = g_strdup(original->child.declared_type);
+    item->child.declared_charset = g_strdup(original->child.declared_charset);
+    ds_item_set_source(item, ds_source_ref(original->input.source));
+    return item;
+}
+
+DsItem *ds_item_open_container_again(DsWalker *walker, const char *locator, const DsItem *in_use, GPtrArray *opened)
+{
+    g_autofree char *own = outer_locator(locator);
+    DsItem *item = in_use && in_use->input.source ? twin_of(in_use)
+                   : *own                         ? from_spool(walker, own)
+                                                  : ds_item_new_root(walker);
+    DsItem *outer = item ? NULL : ds_item_open_container_again(walker, own, in_use ? in_use->container : NULL, opened);
+    if (outer)
+        item = listed_at(outer, own, NULL);
+    if (!item)
+        return NULL;
+    g_ptr_array_add(opened, item);
+    ds_item_decode(item, FALSE);
+    return ds_item_open(item, NULL) && item->reader && item->format->next ? item : NULL;
 }
 
 DsItem *ds_item_reach_container(DsWalker *walker, const char *locator, GError **error)

@@ -22,7 +22,8 @@ struct DsItem {
     GError *decoding_error; /* why its bytes are missing or end early */
     double stored_share;    /* bytes of the root for each byte of this item */
     gboolean spooled;
-    gboolean far; /* another worker would have to read forward to reach it */
+    gboolean is_decoding; /* so its source is only its start */
+    gboolean far;         /* another worker would have to read forward to reach it */
     DsInput input;
     GBytes *head;
     char *type;
@@ -124,6 +125,16 @@ DsItem *ds_item_reach(DsWalker *walker, const char *locator, GError **error);
 /* The same with its reader open, borrowed until the next of these calls. */
 DsItem *ds_item_reach_container(DsWalker *walker, const char *locator, GError **error);
 void ds_item_close_all(DsWalker *walker);
+
+/* A second reader of the container of `locator`, whose first is `in_use` or NULL. It and any around it that had to be
+ * opened are added to `opened`, outermost first. NULL if it cannot be reached. */
+DsItem *ds_item_open_container_again(DsWalker *walker, const char *locator, const DsItem *in_use, GPtrArray *opened);
+
+/* A child of such a container, from the spool if it is there; or NULL. */
+DsItem *ds_item_reach_child(DsItem *container, const char *locator);
+
+/* siblings.c. DsInput's `open_sibling`. */
+DsSource *ds_item_open_sibling(DsInput *input, const char *name);
 
 /* decode.c. Gives a child its source and digest, or its `decoding_error`, or both. A container that is only passed
  * through needs no digest. */

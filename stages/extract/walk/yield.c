@@ -1,4 +1,5 @@
 /* Decides when a walk commits what it has done, and what it leaves to other workers. */
+#include "stages/extract/sibling.h"
 #include "stages/extract/walk/walk.h"
 
 enum {
@@ -112,10 +113,18 @@ void ds_walk_consider_yield(DsWalker *walker, gboolean level_ended)
     yield(walker, kept);
 }
 
+/* Another worker would have to read the whole container to find the files that such a child goes with. */
+static gboolean has_siblings(const DsItem *child)
+{
+    gboolean is_part = FALSE;
+    g_free(ds_sibling_key(child->child.name ? child->child.name : "", &is_part));
+    return is_part;
+}
+
 gboolean ds_walk_hand_over(DsItem *child, const DsPart *part)
 {
     DsWalker *walker = child->walker;
-    if (!child->far || walker->setup.exclude || !walker->link->others_idle(walker->link))
+    if (!child->far || walker->setup.exclude || !walker->link->others_idle(walker->link) || has_siblings(child))
         return FALSE;
     ds_item_decode(child, TRUE);
     if (!child->input.source || child->input.source->size < LIGHTEST_HANDED_OVER || !ds_item_spool(child))

@@ -96,12 +96,14 @@ static void add_rar_codecs(void *library, const char *folder)
     ComResult (*set_codecs)(Codecs *) = dlsym(library, "SetCodecs");
     if (!rar || !set_codecs)
         return;
-    Codecs codecs = {{&methods.unknown},
-                     dlsym(rar, "GetNumberOfMethods"),
-                     dlsym(rar, "GetMethodProperty"),
-                     dlsym(rar, "CreateDecoder")};
+    /* 7z.so keeps it until the process ends. */
+    static Codecs codecs;
+    codecs = (Codecs){{&methods.unknown},
+                      dlsym(rar, "GetNumberOfMethods"),
+                      dlsym(rar, "GetMethodProperty"),
+                      dlsym(rar, "CreateDecoder")};
     if (codecs.count && codecs.property && codecs.create_decoder)
-        set_codecs(g_memdup2(&codecs, sizeof codecs));
+        set_codecs(&codecs);
 }
 
 /* Before version 23, or when built so, every table of methods has a destructor in it. */

@@ -191,7 +191,7 @@ static DsReader *open_rar(DsInput *input, const char *type, GError **error)
                                                  error);
         g_free(name);
         name = survey.continues ? volume_name(input->name, index, &own) : NULL;
-        volume = name && input->open_sibling ? input->open_sibling(input, name) : NULL;
+        volume = name ? input->open_sibling(input, name) : NULL;
     }
     DsBackend *backend = ds_libarchive_open(volumes, FALSE);
     backend->missing_part = g_steal_pointer(&name);

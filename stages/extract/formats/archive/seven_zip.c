@@ -121,7 +121,7 @@ static ComResult open_volume(Callback *callback, const guint32 *wide_name, ComOb
 {
     SevenZip *self = callback->owner;
     g_autofree char *name = g_ucs4_to_utf8(wide_name, -1, NULL, NULL, NULL);
-    gboolean possible = name && self->handler != DS_SEVEN_ZIP_ZIP && self->input->open_sibling;
+    gboolean possible = name && self->handler != DS_SEVEN_ZIP_ZIP;
     DsSource *volume = possible ? self->input->open_sibling(self->input, name) : NULL;
     *stream = volume ? ds_com_new_stream(volume) : NULL;
     if (!volume && self->handler != DS_SEVEN_ZIP_ZIP && !self->backend.missing_part)

@@ -30,11 +30,6 @@ static guint part_number(const char *name, int *stem_size)
     return 0;
 }
 
-static DsSource *open_part(DsInput *input, const char *name)
-{
-    return input->open_sibling ? input->open_sibling(input, name) : NULL;
-}
-
 /* The name of the file that reads the whole, if the input is another of its parts; else NULL. */
 static char *main_part(DsInput *input)
 {
@@ -43,8 +38,12 @@ static char *main_part(DsInput *input)
     if (part_number(name, &stem_size) > 1)
         return g_strdup_printf("%.*s.001", stem_size, name);
     const char *dot = strrchr(name, '.');
-    if (dot && g_ascii_tolower(dot[1]) == 'z' && strlen(dot) >= 4 && !dot[2 + strspn(dot + 2, "0123456789")])
-        return g_strdup_printf("%.*s.%s", (int)(dot - name), name, dot[1] == 'Z' ? "ZIP" : "zip");
+    const char *digits = dot && g_ascii_tolower(dot[1]) == 'z' ? dot + 2 + (dot[2] == 'x') : "";
+    if (strlen(digits) >= 2 && !digits[strspn(digits, "0123456789")])
+        return g_strdup_printf("%.*s.%s", (int)(dot - name), name,
+                               dot[1] == 'Z'   ? "ZIP"
+                               : dot[2] == 'x' ? "zipx"
+                                               : "zip");
     return ds_rar_first_volume(input);
 }
 
@@ -57,7 +56,7 @@ static const char *probe_volume(DsInput *input)
 static DsReader *open_volume(DsInput *input, const char *type, GError **error)
 {
     g_autofree char *name = main_part(input);
-    g_autoptr(DsSource) source = open_part(input, name);
+    g_autoptr(DsSource) source = input->open_sibling(input, name);
     if (!source) {
         ds_fail_missing_part(error, name);
         return NULL;
@@ -134,7 +133,7 @@ static DsReader *open_parts(DsInput *input, const char *type, GError **error)
     guint last = 1, first_missing = 0;
     for (guint number = 2; number <= last + LONGEST_GAP; number++) {
         g_autofree char *name = g_strdup_printf("%s.%0*u", self->name, digits, number);
-        DsSource *part = open_part(input, name);
+        DsSource *part = input->open_sibling(input, name);
         if (!part && !first_missing)
             first_missing = number;
         if (part) {

@@ -67,7 +67,7 @@ static void join_disks(DsZip *zip, guint32 last_disk)
     DsSource *joined = ds_joined_new();
     for (guint32 number = 1; number <= last_disk; number++) {
         g_autofree char *name = g_strdup_printf("%s.%s%02u", stem, letters, number);
-        DsSource *part = input->open_sibling ? input->open_sibling(input, name) : NULL;
+        DsSource *part = input->open_sibling(input, name);
         ZipDisk disk = {joined->size, part ? NULL : g_steal_pointer(&name)};
         g_array_append_val(zip->disks, disk);
         zip->missing_size += part ? 0 : G_MAXUINT32;
