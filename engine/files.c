@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/error.h"
@@ -29,7 +30,20 @@ gboolean ds_write_all(int fd, const void *data, gsize size)
 gboolean ds_sync_folder(const char *folder, GError **error)
 {
     g_auto(DsFd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return (fd >= 0 && fsync(fd) == 0) || ds_fail_errno(error, "cannot sync %s", folder);
+    /* A folder that may be written but not listed cannot be synced, nor can any on some network file systems. */
+    return (fd >= 0 && fsync(fd) == 0) || errno == EACCES || errno == EINVAL ||
+           ds_fail_errno(error, "cannot sync %s", folder);
+}
+
+gboolean ds_make_folder(const char *folder, int mode, GError **error)
+{
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return TRUE;
+    g_autofree char *outer = g_path_get_dirname(folder);
+    if (!g_str_equal(outer, folder) && !ds_make_folder(outer, mode, error))
+        return FALSE;
+    return (mkdir(folder, mode) == 0 || errno == EEXIST || ds_fail_errno(error, "cannot create %s", folder)) &&
+           ds_sync_folder(outer, error);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)

@@ -14,6 +14,9 @@ gboolean ds_write_all(int fd, const void *data, gsize size);
 /* Makes the creation, renaming or removal of the folder's entries durable. */
 gboolean ds_sync_folder(const char *folder, GError **error);
 
+/* Creates the folder and those above it, durably. One that exists is no error. */
+gboolean ds_make_folder(const char *folder, int mode, GError **error);
+
 /* Removes a file or folder with all that it holds, following no link. A missing one is no error. */
 gboolean ds_remove_tree(const char *path, GError **error);
 

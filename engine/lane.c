@@ -6,8 +6,6 @@ enum {
     /* Requests must fit the socket's buffer, or the lane and its worker could each wait for the other to read. */
     MOST_SENT = 32,
     LARGEST_QUEUED_REQUEST = 2 << 10,
-    DEATHS_TO_BLAME = 2,
-    KILLS_TO_BLAME = 5, /* a kill from outside says little about the item */
 };
 
 static gboolean may_share(const DsTaskState *state)
@@ -101,7 +99,7 @@ static gboolean recover(DsLane *lane, GError **error)
     state->deaths = state->fatal_mark && g_bytes_equal(state->fatal_mark, failure.mark) ? state->deaths + 1 : 1;
     g_bytes_unref(state->fatal_mark);
     state->fatal_mark = failure.mark;
-    gboolean blamed = state->deaths >= (failure.kind == DS_WORKER_KILLED ? KILLS_TO_BLAME : DEATHS_TO_BLAME);
+    gboolean blamed = state->deaths >= ds_deaths_to_blame(failure.kind);
 
     ds_outcome_free(task->outcome);
     task->outcome = ds_outcome_new(task->job->token);

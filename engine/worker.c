@@ -20,6 +20,8 @@ enum {
     READ_SIZE = 256 << 10,
     SOCKET_BUFFER_SIZE = 4 << 20,
     CANNOT_LOAD = 127, /* the dynamic loader's exit code */
+    DEATHS_TO_BLAME = 2,
+    KILLS_TO_BLAME = 5, /* a kill from outside says little about the item */
 };
 
 struct DsWorker {
@@ -235,6 +237,11 @@ DsFailure ds_worker_failure(DsWorker *worker)
     else if (board->out_of_memory)
         failure.kind = DS_WORKER_OUT_OF_MEMORY;
     return failure;
+}
+
+guint ds_deaths_to_blame(DsFailureKind kind)
+{
+    return kind == DS_WORKER_KILLED ? KILLS_TO_BLAME : DEATHS_TO_BLAME;
 }
 
 void ds_worker_set_others_idle(DsWorker *worker, gboolean idle)

@@ -32,6 +32,9 @@ DsWorkerEvent ds_worker_wait(DsWorker *worker, DsFrame *frame, GError **error);
 /* How it died, killing it first if it has not. The caller frees `mark`. */
 DsFailure ds_worker_failure(DsWorker *worker);
 
+/* How many workers must die in this way at one place before that is charged to the item. */
+guint ds_deaths_to_blame(DsFailureKind kind);
+
 /* Any thread may call these two. */
 void ds_worker_set_others_idle(DsWorker *worker, gboolean idle);
 

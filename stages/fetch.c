@@ -17,6 +17,7 @@ struct DsFetcher {
     DsDigester *digester;
     DsWalkSite *site;
     DsWorker *worker;
+    guint deaths_to_blame; /* going by how the last worker died */
 
     /* The file that was last found to hold a root. */
     char *proven_id;
@@ -160,8 +161,13 @@ static gboolean ask_worker(DsFetcher *fetcher, GBytes *request, int root, int ou
     do
         event = ds_worker_wait(fetcher->worker, &frame, error);
     while (event == DS_WORKER_BUSY || (event == DS_WORKER_FRAME && take_frame(fetcher, &frame, out, error)));
-    if (event == DS_WORKER_DEAD)
+    fetcher->deaths_to_blame = 0;
+    if (event == DS_WORKER_DEAD) {
+        DsFailure failure = ds_worker_failure(fetcher->worker);
+        g_bytes_unref(failure.mark);
+        fetcher->deaths_to_blame = ds_deaths_to_blame(failure.kind);
         ds_fail_cause(error, DS_CAUSE_CRASH, "reading it crashes or hangs a worker");
+    }
     if (event != DS_WORKER_DONE)
         g_clear_pointer(&fetcher->worker, ds_worker_free);
     return event == DS_WORKER_DONE;
@@ -183,8 +189,7 @@ static int fetch(DsFetcher *fetcher, const DsDocument *document, DsPart part, GE
     part.locator = document->locator ? document->locator : "";
     g_autoptr(GBytes) request = ds_request_of_part(&(DsRequest){document->root_id, document->path}, &part);
     g_autofree char *name = g_build_filename(fetcher->site->spool, "fetched.XXXXXX", NULL);
-    /* A worker dies with the thread that started it, which may not be this one, so a used one gets a second try. */
-    for (gboolean last = !fetcher->worker;; last = TRUE) {
+    for (guint tries = 1;; tries++) {
         g_autofree char *path = g_strdup(name);
         g_auto(DsFd) out = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
         g_autoptr(GError) failure = NULL;
@@ -192,7 +197,7 @@ static int fetch(DsFetcher *fetcher, const DsDocument *document, DsPart part, GE
             ds_fail_errno(&failure, "cannot write in %s", fetcher->site->spool);
         else if (ask_worker(fetcher, request, root, out, &failure) && lseek(out, 0, SEEK_SET) == 0)
             return g_steal_fd(&out);
-        if (last || !g_error_matches(failure, DS_CAUSE, DS_CAUSE_CRASH)) {
+        if (tries >= fetcher->deaths_to_blame || !g_error_matches(failure, DS_CAUSE, DS_CAUSE_CRASH)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return -1;
         }

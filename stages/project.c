@@ -38,8 +38,9 @@ const char *ds_project_report_table(const DsProject *project)
 /* LMDB and SQLite share memory through their files, which these do not keep coherent. */
 static gboolean is_on_network(const char *folder)
 {
-    static const guint32 network_kinds[] = {NFS_SUPER_MAGIC, SMB_SUPER_MAGIC,  CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
-                                            AFS_SUPER_MAGIC, CEPH_SUPER_MAGIC, CODA_SUPER_MAGIC, V9FS_MAGIC};
+    static const guint32 network_kinds[] = {NFS_SUPER_MAGIC,  SMB_SUPER_MAGIC, CIFS_SUPER_MAGIC,
+                                            SMB2_SUPER_MAGIC, AFS_SUPER_MAGIC, CEPH_SUPER_MAGIC,
+                                            CODA_SUPER_MAGIC, V9FS_MAGIC,      AFS_FS_MAGIC};
     struct statfs volume;
     if (statfs(folder, &volume) != 0)
         return FALSE;
@@ -57,9 +58,7 @@ static gboolean prepare_folder(const DsProject *project, DsProjectNeeds needs, G
         if (!(needs & DS_PROJECT_CREATE) && !has_server)
             return ds_fail(error, DS_ERROR_NOT_FOUND, "project %s has not been indexed in %s; run `ds index FOLDER`",
                            settings->project, settings->state_dir);
-        if (g_mkdir_with_parents(project->folder, 0700) != 0)
-            return ds_fail_errno(error, "cannot create %s", project->folder);
-        if (!ds_sync_folder(settings->state_dir, error))
+        if (!ds_make_folder(project->folder, 0700, error))
             return FALSE;
     }
     return !is_on_network(project->folder) ||

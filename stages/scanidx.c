@@ -63,24 +63,27 @@ static gboolean add_path(Slice *slice, const char *path)
     return slice->paths->len < slice->self->project->settings->scroll_size || mark_page(slice);
 }
 
-static gboolean add_root(DsDocument *root, gpointer data)
+/* A file of ours whose job is still there was written, but perhaps not with all that is inside it, and it has no entry
+ * yet that would notice a change. */
+static gboolean add_unless_in_progress(Slice *slice, const char *root_id, const char *path)
 {
-    Slice *slice = data;
-    /* A root of ours whose job is still there was written, but perhaps not with all that is inside it. */
-    gboolean unfinished = root->state == DS_STATE_PENDING;
-    if (!unfinished && g_hash_table_contains(slice->self->queued, root->path)) {
-        g_autofree char *key = ds_ledger_root_key(&slice->self->ledger, root->id, root->path);
-        g_autoptr(GBytes) reservation = NULL;
+    g_autoptr(GBytes) reservation = NULL;
+    if (g_hash_table_contains(slice->self->queued, path)) {
+        g_autofree char *key = ds_ledger_root_key(&slice->self->ledger, root_id, path);
         if (!ds_jobs_get_one(slice->self->ledger.jobs, DS_ROOTS_TABLE, key, &reservation, &slice->error))
             return FALSE;
-        unfinished = reservation != NULL;
     }
-    return unfinished || add_path(slice, root->path);
+    return reservation || add_path(slice, path);
+}
+
+static gboolean add_root(DsDocument *root, gpointer slice)
+{
+    return root->state == DS_STATE_PENDING || add_unless_in_progress(slice, root->id, root->path);
 }
 
 static gboolean add_duplicate(const DsDuplicate *duplicate, gpointer slice)
 {
-    return add_path(slice, duplicate->path);
+    return add_unless_in_progress(slice, duplicate->document_id, duplicate->path);
 }
 
 /* Returns its error. */

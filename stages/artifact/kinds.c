@@ -56,6 +56,9 @@ static gboolean add_raw(DsDraft *draft, const DsDocument *document, GString *ent
     g_autoptr(json_object) metadata = json_object_new_object();
     for (guint i = 0; i < document->metadata->len; i++) {
         const DsMetadataEntry *pair = &g_array_index(document->metadata, DsMetadataEntry, i);
+        /* OCR comes later than the original, and tells nothing about its bytes. */
+        if (g_str_has_prefix(pair->name, "ocr:"))
+            continue;
         if (!json_object_object_get(metadata, pair->name))
             json_object_object_add(metadata, pair->name, json_object_new_array());
         json_object_array_add(json_object_object_get(metadata, pair->name), json_object_new_string(pair->value));
@@ -133,8 +136,8 @@ static gboolean is_empty(DsArtifactTypes kind, const DsDocument *document)
     return (document->state != DS_STATE_READ && !*document->content) || (kind == DS_ARTIFACT_PAGE && !document->pages);
 }
 
-gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kind, const DsDocument *document, DsOutcome *outcome,
-                             GError **error)
+static gboolean add_kind(DsDraft *draft, DsArtifactTypes kind, const DsDocument *document, json_object *entries,
+                         GError **error)
 {
     gboolean empty = is_empty(kind, document);
     g_autofree char *input = task_input(kind, document);
@@ -144,5 +147,17 @@ gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kind, const DsDocum
                     : kind == DS_ARTIFACT_STRUCTURE ? add_structure
                                                     : add_pages)(draft, document, entry, error))
         return FALSE;
-    return ds_draft_publish(draft, document->id, type_name(kind), g_string_append_c(entry, '}')->str, outcome, error);
+    g_string_append_c(entry, '}');
+    json_object_object_add(entries, type_name(kind), ds_json_parse(entry->str, entry->len));
+    return TRUE;
+}
+
+gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kinds, const DsDocument *document, DsOutcome *outcome,
+                             GError **error)
+{
+    g_autoptr(json_object) entries = json_object_new_object();
+    for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1)
+        if (kinds & kind && !add_kind(draft, kind, document, entries, error))
+            return FALSE;
+    return ds_draft_publish(draft, document->id, entries, outcome, error);
 }

@@ -8,7 +8,7 @@
 
 gboolean ds_artifact_is_current(DsArtifacts *artifacts, DsArtifactTypes kind, const DsDocument *document);
 
-/* Completes the draft and publishes it. For `raw` of an embedded document it must hold DS_RAW_FILE already; the other
- * two kinds need the document's content. */
-gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kind, const DsDocument *document, DsOutcome *outcome,
+/* Adds each of `kinds` to the draft and publishes it. For `raw` of an embedded document it must hold DS_RAW_FILE
+ * already; the other two kinds need the document's content. */
+gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kinds, const DsDocument *document, DsOutcome *outcome,
                              GError **error);

@@ -51,32 +51,44 @@ static gboolean draft_original(Hand *hand, const DsDocument *document, DsDraft *
                                    g_mapped_file_get_length(bytes), error);
 }
 
-static gboolean make_one(Hand *hand, const DsDocument *document, DsArtifactTypes kind, DsOutcome *outcome,
-                         GError **error)
+static DsArtifactTypes kinds_due(Artifact *self, const DsDocument *document)
 {
-    Artifact *self = hand->self;
-    if (!self->project->settings->artifacts_force && ds_artifact_is_current(self->artifacts, kind, document)) {
-        self->skipped++;
-        return TRUE;
+    DsArtifactTypes due = self->kinds;
+    for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1) {
+        if (due & kind && !self->project->settings->artifacts_force &&
+            ds_artifact_is_current(self->artifacts, kind, document)) {
+            due &= ~kind;
+            self->skipped++;
+        }
     }
-    g_autoptr(DsDraft) draft = ds_draft_new(self->artifacts, error);
-    gboolean had = TRUE;
-    if (!draft || (kind == DS_ARTIFACT_RAW && document->level && !draft_original(hand, document, draft, &had, error)))
-        return FALSE;
-    ++*(had ? &self->written : &self->failed);
-    return !had || ds_artifact_publish(draft, kind, document, outcome, error);
+    return due;
 }
 
-/* Each document has an outcome of its own, since a root can have millions. */
 static gboolean make_all(Hand *hand, const DsDocument *document, GError **error)
 {
+    Artifact *self = hand->self;
+    if (ds_run_stopping(hand->run))
+        return ds_fail_interrupted(error);
+    DsArtifactTypes due = kinds_due(self, document);
+    if (!due)
+        return TRUE;
+    g_autoptr(DsDraft) draft = ds_draft_new(self->artifacts, error);
+    gboolean had = TRUE;
+    if (!draft || (due & DS_ARTIFACT_RAW && document->level && !draft_original(hand, document, draft, &had, error)))
+        return FALSE;
+    if (!had) {
+        due &= ~DS_ARTIFACT_RAW;
+        self->failed++;
+    }
+    if (!due)
+        return TRUE;
+    /* Each document has an outcome of its own, since a root can have millions. */
     g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
-    for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1)
-        if (hand->self->kinds & kind && !make_one(hand, document, kind, outcome, error))
-            return FALSE;
-    if (outcome->changes->len)
-        ds_run_submit(hand->run, &hand->self->stage, g_steal_pointer(&outcome));
-    return !ds_run_stopping(hand->run) || ds_fail_interrupted(error);
+    if (!ds_artifact_publish(draft, due, document, outcome, error))
+        return FALSE;
+    self->written += __builtin_popcount(due);
+    ds_run_submit(hand->run, &self->stage, g_steal_pointer(&outcome));
+    return TRUE;
 }
 
 static gboolean note_descendant(DsDocument *document, gpointer places)

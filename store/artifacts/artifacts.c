@@ -14,6 +14,7 @@
 
 #define MANIFEST "manifest.json"
 #define DRAFTS ".drafts"
+#define REPLACED ".replaced"
 
 enum {
     LOCK_WAIT_MICROS = 20 * 1000,
@@ -38,12 +39,10 @@ DsArtifacts *ds_artifacts_open(const char *artifact_dir, const char *project, GE
     artifacts->folder = g_build_filename(artifact_dir, project, NULL);
     g_autofree char *drafts = g_build_filename(artifacts->folder, DRAFTS, NULL);
     /* Datashare's server reads these, often as another user, so the umask decides who may. */
-    if (g_mkdir_with_parents(drafts, 0777) != 0) {
-        ds_fail_errno(error, "cannot create %s", artifacts->folder);
+    if (!ds_make_folder(drafts, 0777, error))
         return NULL;
-    }
     artifacts->drafts = ds_own_folder_new(drafts, error);
-    return artifacts->drafts && ds_sync_folder(artifact_dir, error) ? g_steal_pointer(&artifacts) : NULL;
+    return artifacts->drafts ? g_steal_pointer(&artifacts) : NULL;
 }
 
 void ds_artifacts_close(DsArtifacts *artifacts)
@@ -113,14 +112,21 @@ static char *folder_of(const DsArtifacts *artifacts, const char *id)
     return g_strdup_printf("%s/%.2s/%.2s/%s", artifacts->folder, id, id + 2, id);
 }
 
-static gboolean make_folder(const char *folder, GError **error)
+static gboolean make_folder(const DsArtifacts *artifacts, const char *folder, GError **error)
 {
-    g_autofree char *outer = g_path_get_dirname(folder);
-    if (mkdir(folder, 0777) == 0)
-        return ds_sync_folder(outer, error);
-    if (errno == ENOENT)
-        return make_folder(outer, error) && make_folder(folder, error);
-    return errno == EEXIST || ds_fail_errno(error, "cannot create %s", folder);
+    g_autofree char *manifest = g_build_filename(folder, MANIFEST, NULL);
+    if (access(manifest, F_OK) == 0)
+        return TRUE;
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return ds_fail_errno(error, "cannot create %s", folder);
+    /* Also those that were there already, since their maker may not have got as far as this. */
+    g_autofree char *outer = g_strdup(folder);
+    while (strlen(outer) > strlen(artifacts->folder)) {
+        *strrchr(outer, '/') = '\0';
+        if (!ds_sync_folder(outer, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 /* A lock on the open file, which keeps out this process's other threads as well as Datashare. */
@@ -149,30 +155,40 @@ static json_object *read_manifest(const char *folder)
     return json_object_is_type(manifest, json_type_object) ? g_steal_pointer(&manifest) : json_object_new_object();
 }
 
+/* A folder is moved aside whole, so that none is ever left with some of its pages. */
+static gboolean make_way(const DsDraft *draft, const char *path, GError **error)
+{
+    g_autofree char *aside = g_strconcat(draft->folder, REPLACED, NULL);
+    return rename(path, aside) == 0 ? ds_remove_tree(aside, error)
+                                    : errno == ENOENT || ds_fail_errno(error, "cannot replace %s", path);
+}
+
 static gboolean move_all(const DsDraft *draft, const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(draft->folder, 0, error);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+    gboolean moved = FALSE;
+    for (const char *name; listing && (name = g_dir_read_name(listing)); moved = TRUE) {
         g_autofree char *from = g_build_filename(draft->folder, name, NULL);
         g_autofree char *to = g_build_filename(folder, name, NULL);
-        if (g_file_test(from, G_FILE_TEST_IS_DIR) && !(ds_sync_folder(from, error) && ds_remove_tree(to, error)))
+        if (g_file_test(from, G_FILE_TEST_IS_DIR) && !(ds_sync_folder(from, error) && make_way(draft, to, error)))
             return FALSE;
         if (rename(from, to) != 0)
             return ds_fail_errno(error, "cannot write %s", to);
     }
-    return listing && ds_sync_folder(folder, error);
+    return listing && (!moved || ds_sync_folder(folder, error));
 }
 
-gboolean ds_draft_publish(DsDraft *draft, const char *id, const char *type, const char *entry, DsOutcome *outcome,
-                          GError **error)
+gboolean ds_draft_publish(DsDraft *draft, const char *id, json_object *entries, DsOutcome *outcome, GError **error)
 {
     g_autofree char *folder = folder_of(draft->artifacts, id);
-    g_auto(DsFd) lock = end_file(draft, error) && make_folder(folder, error) ? lock_manifest(folder, error) : -1;
+    if (!end_file(draft, error) || !make_folder(draft->artifacts, folder, error))
+        return FALSE;
+    g_auto(DsFd) lock = lock_manifest(folder, error);
     if (lock < 0 || !move_all(draft, folder, error))
         return FALSE;
     ds_fault_point("before-manifest");
     g_autoptr(json_object) manifest = read_manifest(folder);
-    json_object_object_add(manifest, type, ds_json_parse(entry, strlen(entry)));
+    json_object_object_foreach(entries, type, entry) json_object_object_add(manifest, type, json_object_get(entry));
     const char *text = json_object_to_json_string_ext(manifest, JSON_C_TO_STRING_NOSLASHESCAPE);
     ds_outcome_put(outcome, DS_MANIFESTS_TABLE, id, ds_text_bytes(text));
     return ds_draft_write(draft, MANIFEST, text, strlen(text), error) && end_file(draft, error) &&

@@ -18,8 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsArtifacts, ds_artifacts_close)
 /* Empties a project's artifact folder of all that has the layout's names. */
 gboolean ds_artifacts_remove(const char *folder, GError **error);
 
-/* One artifact on its way in: files, under the names that they will have, and its manifest entry. Freeing it drops
- * what was not published. */
+/* A document's files on their way in, under the names that they will have. Freeing it drops what was not published. */
 typedef struct DsDraft DsDraft;
 
 DsDraft *ds_draft_new(DsArtifacts *artifacts, GError **error);
@@ -29,9 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsDraft, ds_draft_free)
 /* Appends to the file `name`, which may be one folder deep. A file's pieces come one after another. */
 gboolean ds_draft_write(DsDraft *draft, const char *name, const void *data, gsize size, GError **error);
 
-/* Moves the files into the document's folder, then sets `type` in its manifest to `entry`, a JSON object. */
-gboolean ds_draft_publish(DsDraft *draft, const char *id, const char *type, const char *entry, DsOutcome *outcome,
-                          GError **error);
+/* Moves the files into the document's folder, then adds the members of `entries` to its manifest. */
+gboolean ds_draft_publish(DsDraft *draft, const char *id, json_object *entries, DsOutcome *outcome, GError **error);
 
 /* Whether the manifest has `type` with this `taskInput`, and is either `empty` or has each of the files `names`. */
 gboolean ds_artifacts_is_current(DsArtifacts *artifacts, const char *id, const char *type, const char *task_input,

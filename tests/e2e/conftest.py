@@ -1,5 +1,8 @@
 """End-to-end tests run the programs in DS_BUILD (default: build/), each test with a state folder of its own."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from backends import opensearch, redis, shared_opensearch  # noqa: F401
 from programs import Ds
@@ -21,3 +24,10 @@ def data(tmp_path):
     folder = tmp_path / "data"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def in_memory():
+    """A folder where a sync costs nothing, and where no two files ever get the same inode number."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)

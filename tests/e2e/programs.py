@@ -1,5 +1,6 @@
 """Runs the real programs on one state folder."""
 
+import contextlib
 import json
 import os
 import signal
@@ -21,6 +22,22 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def workers_of(process):
+    """The ids of its children that are alive."""
+    children = []
+    for thread in Path(f"/proc/{process.pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            children += map(int, thread.read_text().split())
+    return [child for child in children if is_alive(child)]
+
+
+def is_alive(pid):
+    try:
+        return ") Z" not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 class Ds:

@@ -65,7 +65,7 @@ def test_only_what_is_missing_or_forced_is_written_again(ds, indexed, tmp_path):
 
 def test_a_kill_before_a_manifest_is_mended_by_a_rerun(ds, indexed, tmp_path):
     artifact(ds, tmp_path / "clean")
-    assert artifact(ds, tmp_path / "cache", env={"DS_FAULT": "before-manifest:4"}, check=False).returncode == -9
+    assert artifact(ds, tmp_path / "cache", env={"DS_FAULT": "before-manifest:2"}, check=False).returncode == -9
     artifact(ds, tmp_path / "cache")
     assert files_in(tmp_path / "cache") == files_in(tmp_path / "clean")
 
