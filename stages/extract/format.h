@@ -10,7 +10,7 @@
 #include "stages/extract/text.h"
 
 /* Raise this when a reader learns something, so that the gaps it may mend are tried again. */
-#define DS_READERS_VERSION 1
+#define DS_READERS_VERSION 2
 
 #define DS_HEAD_SIZE 8192
 
@@ -40,7 +40,7 @@ struct DsInput {
     const DsReadOptions *options;
     GData *shared; /* what several probes and then the reader need parsed only once, such as a zip's directory */
 
-    /* Opens a file beside this one, for a split archive. NULL if there is none. */
+    /* Opens a file beside this one that goes with it (sibling.h), or gives NULL. Only for `probe` and `open`. */
     DsSource *(*open_sibling)(DsInput *input, const char *name);
 
     /* Makes a stream seekable, in memory or in the spool by its size. Takes the stream. */

@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,20 +20,54 @@ class Timing:
     wall: float
     cpu: float
     memory: int  # the peak, in bytes, of all its processes together; 0 unless it was asked for
+    read: int = 0  # bytes that came from a disk rather than the page cache
     spread: float = 0.0  # of the wall times, as a share of their median
+
+    def __str__(self) -> str:
+        spread = f" ±{self.spread / 2:.0%}" if self.spread else ""
+        return f"{self.wall:.3g} s{spread}, {self.cpu:.3g} s CPU, {self.memory / 1e6:,.0f} MB"
+
+
+def median_of(timings: Sequence[Timing]) -> Timing:
+    walls = [timing.wall for timing in timings]
+    wall = statistics.median(walls)
+    cpu = statistics.median(timing.cpu for timing in timings)
+    return Timing(
+        wall, cpu, max(timing.memory for timing in timings), timings[0].read, (max(walls) - min(walls)) / wall
+    )
+
+
+def files_of_session(leader: int, name: str) -> Iterator[str]:
+    """The text of /proc/PID/NAME for each of its processes."""
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            if os.getsid(int(process)) == leader:
+                yield Path("/proc", process, name).read_text()
 
 
 def memory_of_session(leader: int) -> int:
     """Resident memory without mapped files. Those, LMDB's among them, are page cache that the kernel can take back."""
-    total = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if os.getsid(int(process.name)) == leader:
-                lines = (process / "status").read_text().splitlines()
-                total += sum(int(line.split()[1]) * 1024 for line in lines if line.startswith(("RssAnon", "RssShmem")))
-        except OSError:
-            continue
-    return total
+    lines = (line for status in files_of_session(leader, "status") for line in status.splitlines())
+    return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith(("RssAnon", "RssShmem")))
+
+
+@contextmanager
+def memory_samples(leader: int) -> Iterator[list[int]]:
+    samples, ended = [0], threading.Event()
+
+    def watch() -> None:
+        pause = 0.002
+        while not ended.wait(pause):
+            samples.append(memory_of_session(leader))
+            pause = min(2 * pause, 0.1)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield samples
+    finally:
+        ended.set()
+        watcher.join()
 
 
 def time_once(command: Command, output: Path | None, env: Mapping[str, str] | None, memory: bool) -> Timing:
@@ -41,23 +76,14 @@ def time_once(command: Command, output: Path | None, env: Mapping[str, str] | No
         process = subprocess.Popen(
             command, stdout=out, stderr=err, env={**os.environ, **(env or {})}, start_new_session=True
         )
-        peaks, ended = [0], threading.Event()
-
-        def watch() -> None:
-            while memory and not ended.wait(0.1):
-                peaks.append(memory_of_session(process.pid))
-
-        watcher = threading.Thread(target=watch)
-        watcher.start()
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.monotonic() - start
-        ended.set()
-        watcher.join()
+        with memory_samples(process.pid) if memory else nullcontext([0]) as samples:
+            _, status, usage = os.wait4(process.pid, 0)
+            wall = time.monotonic() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             err.seek(0)
             raise RuntimeError(f"{command} exited {process.returncode}: {err.read().decode(errors='replace')[-2000:]}")
-    return Timing(wall, usage.ru_utime + usage.ru_stime, max(peaks))
+    return Timing(wall, usage.ru_utime + usage.ru_stime, max(samples), usage.ru_inblock * 512)
 
 
 @dataclass
@@ -115,10 +141,7 @@ class Bench:
             if before:
                 before()
             timings.append(time_once(command, output, env, memory))
-        walls = [timing.wall for timing in timings]
-        wall = statistics.median(walls)
-        cpu = statistics.median(timing.cpu for timing in timings)
-        return Timing(wall, cpu, max(timing.memory for timing in timings), (max(walls) - min(walls)) / wall)
+        return median_of(timings)
 
     def report(
         self, what: str, value: float, unit: str, *, least: float | None = None, most: float | None = None

@@ -15,9 +15,13 @@ def write_files(folder: Path, count: int) -> None:
         (inner / f"note-{number}.txt").write_text(f"Note {number}\n{prose.text(4)}\n")
 
 
+def small_files(bench: Bench, count: int) -> Path:
+    return bench.input(f"small-files-{count}", lambda folder: write_files(folder, count))
+
+
 def run(bench: Bench) -> None:
     count = bench.scaled(500_000)
-    files = bench.input(f"small-files-{count}", lambda folder: write_files(folder, count))
+    files = small_files(bench, count)
     state = bench.scratch / "state"
     index = [str(bench.ds), "index", "--stateDir", str(state), "--ocr", "false"]
 
@@ -27,7 +31,7 @@ def run(bench: Bench) -> None:
     bench.report("  memory of all processes", first.memory / 1e6, "MB", most=400)
     find = bench.time(["find", files, "-printf", "%s %T@\n"], rounds=3)
     again = bench.time([*index, files], rounds=3)
-    bench.report("  again, unchanged, against `find` with size and time", again.wall / find.wall, "times", most=4)
+    bench.report("  again, unchanged, against `find` with size and time", again.wall / find.wall, "times", most=2.5)
 
     one = bench.time([*index, files / "0000" / "note-0.txt"], before=lambda: bench.fresh("state"), rounds=9)
     bench.report("Index one small file into a new project", one.wall, "s", most=0.3)

@@ -15,16 +15,16 @@ def tika_home() -> Path:
     return CACHE / "tika" / version.hexdigest()[:12]
 
 
-def tika_command() -> list[str]:
-    """Fetches and compiles what is missing, and gives the command that runs tika/Extract.java."""
+def tika_command(program: str, *options: str) -> list[str]:
+    """Fetches and compiles what is missing, and gives the command that runs a program in tika/."""
     home = tika_home()
     class_path = f"{home}:{home}/jars/*"
     if not (home / "Extract.class").exists():
         fetch = ["dependency:copy-dependencies", f"-DoutputDirectory={home}/jars"]
         subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", SOURCES / "pom.xml", *fetch], check=True)
-        subprocess.run(["javac", "-proc:none", "-cp", class_path, "-d", home, SOURCES / "Extract.java"], check=True)
+        subprocess.run(["javac", "-proc:none", "-cp", class_path, "-d", home, *SOURCES.glob("*.java")], check=True)
     quiet = ["-Dslf4j.internal.verbosity=ERROR", "-Dlog4j2.statusLoggerLevel=OFF"]
-    return ["java", *quiet, "-cp", class_path, "Extract"]
+    return ["java", *quiet, *options, "-cp", class_path, program]
 
 
 def tika_texts(files: list[Path]) -> list[str]:
@@ -38,5 +38,5 @@ def tika_texts(files: list[Path]) -> list[str]:
         if not output.exists()
     )
     if requests:
-        subprocess.run(tika_command(), input=requests, text=True, check=True)
+        subprocess.run(tika_command("Extract"), input=requests, text=True, check=True)
     return [output.read_text(encoding="utf-8") for output in outputs]

@@ -32,7 +32,7 @@ public class Extract {
         }
     }
 
-    private static ParseContext withoutOcr() {
+    static ParseContext withoutOcr() {
         TesseractOCRConfig pictures = new TesseractOCRConfig();
         pictures.setSkipOcr(true);
         PDFParserConfig pages = new PDFParserConfig();
