@@ -6,6 +6,7 @@
 #include "store/fields.h"
 #include "store/json.h"
 #include "store/language.h"
+#include "store/mailbox.h"
 
 #define CREATED_KEY DS_METADATA_KEY_PREFIX "dcterms_created"
 #define OCR_PARSER "org.apache.tika.parser.ocr.TesseractOCRParser"
@@ -140,6 +141,22 @@ static void append_metadata(GString *out, const DsDocument *document, DsKeyFilte
     g_string_append_c(out, '}');
 }
 
+static void append_recovery(GString *out, const DsDocument *root)
+{
+    DsMailboxAccount account;
+    if (root->children > 0)
+        ds_json_member_int(out, "nbChildrenEmitted", root->children);
+    if (ds_mailbox_get_account(root, &account)) {
+        if (account.expected >= 0)
+            ds_json_member_int(out, "pstExpected", account.expected);
+        ds_json_member_int(out, "pstEmitted", account.emitted);
+        ds_json_member_int(out, "pstUnrecovered", account.unrecovered);
+        ds_json_member(out, "recoveryStatus", ds_mailbox_status(&account));
+    } else if (root->children > 0) {
+        ds_json_member(out, "recoveryStatus", root->state == DS_STATE_READ ? "COMPLETE" : "PARTIAL");
+    }
+}
+
 static void append_place(GString *out, const DsDocument *document)
 {
     g_autofree char *folder = document->path ? g_path_get_dirname(document->path) : NULL;
@@ -148,10 +165,8 @@ static void append_place(GString *out, const DsDocument *document)
     ds_json_member(out, "parentDocument", document->parent_id);
     ds_json_member(out, "rootDocument", document->root_id ? document->root_id : document->id);
     ds_json_member_int(out, "extractionLevel", document->level);
-    if (document->level == 0 && document->children > 0) {
-        ds_json_member_int(out, "nbChildrenEmitted", document->children);
-        ds_json_member(out, "recoveryStatus", document->state == DS_STATE_READ ? "COMPLETE" : "PARTIAL");
-    }
+    if (document->level == 0)
+        append_recovery(out, document);
 }
 
 static void append_description(GString *out, const DsDocument *document)

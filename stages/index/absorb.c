@@ -6,6 +6,7 @@
 #include "engine/fault.h"
 #include "engine/files.h"
 #include "stages/index/indexer.h"
+#include "store/mailbox.h"
 
 static gboolean refuse(GError **error)
 {
@@ -81,6 +82,8 @@ static gboolean take_document(DsTask *task, const DsFrame *frame, GError **error
     document->version = task->job->token;
     document->extracted = g_get_real_time() / 1000;
     document->provisional = frame->kind != DS_FRAME_DOCUMENT;
+    if (work->kind == DS_WORK_PATH && ds_is_mailbox(document))
+        work->mailbox = document->provisional = TRUE;
 
     if (work->kind == DS_WORK_TEXT && !settle_text(task, document, error))
         return FALSE;
@@ -282,6 +285,10 @@ gboolean ds_indexer_finish(DsStage *stage, DsTask *task, GError **error)
 {
     DsWork *work = task->data;
     DsTally *tally = work->indexer->context.tally;
+    if (work->mailbox && work->kind == DS_WORK_PATH && !work->changed) {
+        open_root(task);
+        ds_work_open_container(task->outcome, work->root_key, "", work->request->root_id);
+    }
     if (work->changed) {
         start_over(task);
     } else if (work->kind != DS_WORK_PATH) {

@@ -56,6 +56,7 @@ typedef struct {
     gboolean in_hand;  /* it is in `paths_in_hand` */
     gboolean in_line;  /* it is in `lines` */
     gboolean repeated; /* the root may have rows from an earlier reading */
+    gboolean mailbox;  /* the root is settled even if it never yields, since that gives its account */
 
     /* Since the last yield. */
     DsTrouble own_trouble; /* of the root, or of a TEXT part's item */

@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "stages/index/indexer.h"
 #include "store/index/query.h"
+#include "store/mailbox.h"
 
 GBytes *ds_settle_job(const DsRequest *root, DsSettling settling)
 {
@@ -203,14 +204,70 @@ static gboolean close_entry(const DsWork *work, const DsTrouble *trouble, GError
     return TRUE;
 }
 
-static gboolean count_descendants(const DsWork *work, gint64 *descendants, GError **error)
+/* Takes `condition`, which may be NULL. */
+static DsQuery *in_root(const DsWork *work, DsQuery *condition)
 {
-    g_autoptr(DsQuery) query = ds_query_and(ds_query_term(DS_FIELD_ROOT, work->request->root_id),
-                                            ds_query_term(DS_FIELD_PATH, work->request->path));
+    return ds_query_and(ds_query_and(ds_query_term(DS_FIELD_ROOT, work->request->root_id),
+                                     ds_query_term(DS_FIELD_PATH, work->request->path)),
+                        condition);
+}
+
+static gboolean count_down_to(const DsWork *work, gint64 deepest_level, gint64 *descendants, GError **error)
+{
+    g_autoptr(DsQuery) query = in_root(work, ds_query_range(DS_FIELD_LEVEL, 1, deepest_level));
     guint64 count = 0;
     gboolean counted = work->indexer->index->count(work->indexer->index, query, &count, error);
-    *descendants = MAX((gint64)count - 1, 0);
+    *descendants = (gint64)count;
     return counted;
+}
+
+static gboolean keep_mailbox(DsDocument *root, gpointer kept)
+{
+    /* Writing it again would hide that the index has refused its text. */
+    if (ds_is_mailbox(root) && !(root->reason && g_str_has_prefix(root->reason, DS_REFUSAL)))
+        *(DsDocument **)kept = ds_document_copy(root);
+    return FALSE;
+}
+
+static gboolean note_loss(DsDocument *document, gpointer data)
+{
+    DsMailboxAccount *account = data;
+    if (ds_mailbox_has_lost(document)) {
+        account->emitted -= document->level == 1;
+        account->unrecovered += document->level > 1;
+    }
+    return TRUE;
+}
+
+/* From what the index holds, so that it does not matter how the reading was split, or how often it was begun. */
+static gboolean account_for_mailbox(const DsWork *work, const DsTrouble *trouble, GError **error)
+{
+    DsIndex *index = work->indexer->index;
+    g_autoptr(DsDocument) root = NULL;
+    g_autoptr(DsQuery) own = in_root(work, ds_query_term(DS_FIELD_ID, work->request->root_id));
+    if (!index->scroll(index, &(DsScroll){own, .with_content = TRUE}, keep_mailbox, &root, error))
+        return FALSE;
+    if (!root)
+        return TRUE;
+    DsMailboxAccount account = {0};
+    g_autoptr(DsQuery) unread =
+        in_root(work, ds_query_not(ds_query_term(DS_FIELD_STATE, ds_state_name(DS_STATE_READ))));
+    if (!count_down_to(work, 1, &account.expected, error))
+        return FALSE;
+    account.emitted = account.expected;
+    if (trouble->causes & ~DS_CAUSE_BIT(DS_CAUSE_CONTENT_LENGTH))
+        account.expected = -1;
+    if (!index->scroll(index, &(DsScroll){unread}, note_loss, &account, error))
+        return FALSE;
+    ds_mailbox_set_account(root, &account);
+    root->provisional = TRUE;
+    return index->write(index, root, error);
+}
+
+static gboolean settle_root(const DsWork *work, const DsTrouble *trouble, gint64 *descendants, GError **error)
+{
+    return count_down_to(work, G_MAXINT32, descendants, error) && account_for_mailbox(work, trouble, error) &&
+           close_entry(work, trouble, error);
 }
 
 static gboolean settle_container(const char *key, GBytes *value, gpointer data)
@@ -222,8 +279,7 @@ static gboolean settle_container(const char *key, GBytes *value, gpointer data)
     g_auto(DsTrouble) trouble = {0};
     g_autoptr(DsDocument) values = ds_document_new();
     if (!ds_ledger_gather(&indexer->ledger, work->root_key, locator, FALSE, &trouble, &pass->error) ||
-        (!*locator &&
-         !(count_descendants(work, &values->children, &pass->error) && close_entry(work, &trouble, &pass->error))))
+        (!*locator && !settle_root(work, &trouble, &values->children, &pass->error)))
         return FALSE;
 
     values->id = ds_bytes_text(value);

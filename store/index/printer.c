@@ -4,12 +4,15 @@
 #include "engine/lock.h"
 #include "store/document_json.h"
 #include "store/index/query.h"
+#include "store/mailbox.h"
 
 /* What is known of one file's documents while more may come. */
 typedef struct {
     GHashTable *seen; /* the first 64 bits of their ids: a walk that is repeated after a crash sends them again */
     GHashTable *held; /* DsDocument by id, provisional */
     gboolean has_held;
+    guint64 first_level, descendants;
+    GPtrArray *lost; /* DsDocument without content, for a mailbox's account */
 } Root;
 
 typedef struct {
@@ -24,6 +27,7 @@ static void free_root(gpointer data)
     Root *root = data;
     g_hash_table_unref(root->seen);
     g_hash_table_unref(root->held);
+    g_ptr_array_unref(root->lost);
     g_free(root);
 }
 
@@ -34,6 +38,7 @@ static Root *root_at(Printer *self, const char *path)
         root = g_new0(Root, 1);
         root->seen = g_hash_table_new(NULL, NULL);
         root->held = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ds_document_free);
+        root->lost = g_ptr_array_new_with_free_func((GDestroyNotify)ds_document_free);
         g_hash_table_insert(self->roots, g_strdup(path), root);
     }
     return root;
@@ -47,6 +52,16 @@ static gboolean print(Printer *self, const DsDocument *document, GError **error)
     return fwrite(line->str, 1, line->len, self->out) == line->len || ds_fail_errno(error, "cannot write the output");
 }
 
+static void take_count(Root *root, const DsDocument *document)
+{
+    root->first_level += document->level == 1;
+    root->descendants += document->level > 0;
+    DsDocument bare = *document;
+    bare.content = NULL;
+    if (ds_mailbox_has_lost(document))
+        g_ptr_array_add(root->lost, ds_document_copy(&bare));
+}
+
 static gboolean write_document(DsIndex *index, const DsDocument *document, GError **error)
 {
     Printer *self = (Printer *)index;
@@ -55,6 +70,8 @@ static gboolean write_document(DsIndex *index, const DsDocument *document, GErro
     g_mutex_lock(&self->lock);
     Root *root = root_at(self, document->path);
     gboolean is_new = g_hash_table_add(root->seen, ds_id_as_key(document->id));
+    if (is_new)
+        take_count(root, document);
     const DsDocument *held = g_hash_table_lookup(root->held, document->id);
     if (held && shown.children < 0)
         shown.children = held->children;
@@ -86,28 +103,42 @@ static gboolean patch(DsIndex *index, const DsDocument *values, DsPatchFields fi
     return values->provisional || (print(self, held, error) && g_hash_table_remove(root->held, values->id));
 }
 
-/* INDEX counts only the documents of one path. */
+/* INDEX asks only about the documents of one path, when it settles their root. */
+static const DsQuery *condition_on(const DsQuery *query, DsField field)
+{
+    for (guint i = 0; query && query->children && i < query->children->len; i++)
+        if (((const DsQuery *)query->children->pdata[i])->field == field)
+            return query->children->pdata[i];
+    return NULL;
+}
+
 static gboolean count(DsIndex *index, const DsQuery *query, guint64 *found, GError **error)
 {
     Printer *self = (Printer *)index;
     DS_HOLD(&self->lock);
-    *found = 0;
-    for (guint i = 0; i < query->children->len; i++) {
-        const DsQuery *term = query->children->pdata[i];
-        if (term->field == DS_FIELD_PATH)
-            *found = g_hash_table_size(root_at(self, term->text)->seen);
-    }
+    const Root *root = root_at(self, condition_on(query, DS_FIELD_PATH)->text);
+    *found = condition_on(query, DS_FIELD_LEVEL)->high == 1 ? root->first_level : root->descendants;
+    return TRUE;
+}
+
+static gboolean scroll(DsIndex *index, const DsScroll *what, DsDocumentFunc visit, gpointer data, GError **error)
+{
+    Printer *self = (Printer *)index;
+    const DsQuery *path = condition_on(what->query, DS_FIELD_PATH);
+    DS_HOLD(&self->lock);
+    const Root *root = path ? root_at(self, path->text) : NULL;
+    const DsQuery *id = condition_on(what->query, DS_FIELD_ID);
+    DsDocument *held = root && id ? g_hash_table_lookup(root->held, id->text) : NULL;
+    if (held)
+        visit(held, data);
+    for (guint i = 0; root && !id && i < root->lost->len; i++)
+        visit(root->lost->pdata[i], data);
     return TRUE;
 }
 
 static gboolean sync_output(DsIndex *index, GError **error)
 {
     return fflush(((Printer *)index)->out) == 0 || ds_fail_errno(error, "cannot write the output");
-}
-
-static gboolean scroll(DsIndex *index, const DsScroll *what, DsDocumentFunc visit, gpointer data, GError **error)
-{
-    return TRUE;
 }
 
 static gboolean scroll_duplicates(DsIndex *index, const char *id, DsDuplicateFunc visit, gpointer data, GError **error)

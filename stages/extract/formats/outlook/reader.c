@@ -9,6 +9,7 @@
 #include "stages/extract/formats/outlook/message.h"
 #include "stages/extract/formats/plain/html.h"
 #include "stages/extract/formats/plain/plain.h"
+#include "store/mailbox.h"
 
 typedef struct {
     DsReader reader;
@@ -202,6 +203,8 @@ gboolean ds_mapi_next(DsReader *reader, guint64 from, DsChild *child, GError **e
     child->position = from;
     child->next = from + 1;
     const DsProperties *attachment = self->attachment;
+    if (g_str_equal(self->type, DS_PST_ITEM_TYPE) && (!attachment || ds_properties_find(attachment, DS_IS_DAMAGED)))
+        ds_metadata_set(child->metadata, DS_META_UNRECOVERED, "true");
     if (!attachment)
         return TRUE;
     child->nested = ds_mapi_is_attached_message(attachment);
