@@ -1,7 +1,9 @@
 #include "cli/command.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/manual/manual.h"
@@ -27,6 +29,23 @@ const atomic_bool *ds_catch_interrupts(void)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     return &interrupted;
+}
+
+gboolean ds_command_takes_paths(const DsCommand *command)
+{
+    const char *operands = command->operands ? command->operands : "";
+    return strstr(operands, "DIR") || strstr(operands, "PATH") || strstr(operands, "FILE") || strstr(operands, "LIST");
+}
+
+/* A file of the project that took the place of a closed standard stream would have messages written into it. Writing
+ * to the stand-in still fails. */
+static void fill_closed_streams(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDONLY);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    close(fd);
 }
 
 static gboolean reader_has_left(void)
@@ -67,6 +86,7 @@ static gboolean run(const DsProgram *program, const DsArguments *arguments, GErr
 
 int ds_program_main(const DsProgram *program, int argc, char **argv)
 {
+    fill_closed_streams();
     /* A worker or server that hangs up must not end the process. */
     signal(SIGPIPE, SIG_IGN);
     g_set_prgname(program->name);

@@ -23,6 +23,9 @@ struct DsCommand {
     gboolean (*run)(const DsArguments *arguments, GError **error);
 };
 
+/* Whether its operands name files. */
+gboolean ds_command_takes_paths(const DsCommand *command);
+
 struct DsProgram {
     const char *name;
     const char *summary;

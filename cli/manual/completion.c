@@ -15,12 +15,6 @@ static gboolean takes(const DsOption *option, const char *placeholder)
     return g_strcmp0(ds_option_placeholder(option), placeholder) == 0;
 }
 
-static gboolean takes_paths(const DsCommand *command)
-{
-    const char *operands = command->operands ? command->operands : "";
-    return strstr(operands, "DIR") || strstr(operands, "PATH") || strstr(operands, "FILE") || strstr(operands, "LIST");
-}
-
 /* Sets `choices` to the next words of the commands whose names start with `typed`. Both shells run this. */
 static void print_command_search(const DsProgram *program)
 {
@@ -57,7 +51,7 @@ static void print_bash_command(const DsCommand *command)
             print_bash_value(option);
     }
     printf("        *) if [[ $2 == -* ]]; then choices='%s'; %sfi ;;\n        esac ;;\n", names->str,
-           takes_paths(command) ? "else compopt -o default; " : "");
+           ds_command_takes_paths(command) ? "else compopt -o default; " : "");
 }
 
 void ds_bash_completion_print(const DsProgram *program)
@@ -100,7 +94,7 @@ void ds_zsh_completion_print(const DsProgram *program)
     for (const DsCommand *const *command = program->commands; *command; command++) {
         int length = strchr((*command)->name, ' ') ? 2 : 1;
         printf("    '%s '*)\n        shift %d words\n        ((CURRENT -= %d))\n        _arguments '*:operand:%s'",
-               (*command)->name, length, length, takes_paths(*command) ? "_files" : "()");
+               (*command)->name, length, length, ds_command_takes_paths(*command) ? "_files" : "()");
         for (const DsOption *option = ds_options; option->name; option++)
             if (ds_option_used_by(option, *command))
                 print_zsh_option(option);

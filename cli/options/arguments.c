@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/options/properties.h"
+#include "cli/options/suggest.h"
 #include "cli/options/values.h"
 #include "cli/options/words.h"
 #include "cli/output/terminal.h"
@@ -27,6 +28,8 @@ static gboolean give(DsArguments *arguments, const DsOption *option, const char 
 {
     char *kept = ds_arguments_keep(arguments, g_strdup(text));
     g_hash_table_insert(arguments->given, (gpointer)option->name, kept);
+    if (!origin)
+        g_hash_table_insert(arguments->typed, (gpointer)option->name, kept);
     if (option->type->parse(option, kept, arguments, error))
         return TRUE;
     g_prefix_error(error, "--%s \"%s\"%s%s: ", option->name, text, origin ? " from " : "", origin ? origin : "");
@@ -57,19 +60,59 @@ static char *docker_variable(const DsOption *option)
     return g_string_free(name, FALSE);
 }
 
+static const char *alias_name(const DsOption *option)
+{
+    return option->alias + strspn(option->alias, "-");
+}
+
+/* A file's lines count as typed options do: the last one wins, unless they add up. */
+static gboolean give_filed(DsArguments *arguments, const DsOption *option, GHashTable *properties, GError **error)
+{
+    const GPtrArray *values = g_hash_table_lookup(properties, option->name);
+    if (!values && option->alias)
+        values = g_hash_table_lookup(properties, alias_name(option));
+    for (guint i = 0; values && i < values->len; i++) {
+        const char *text = values->pdata[i];
+        if (*text && (option->type->repeats || i == values->len - 1) &&
+            !give(arguments, option, text, arguments->settings_file, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Datashare's files hold many names that mean nothing here, so only a near miss is worth a word. */
+static void warn_of_misspellings(GHashTable *properties, const char *path)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (const DsOption *option = ds_options; option->name; option++) {
+        if (option->group != DS_OPTIONS_OWN)
+            g_ptr_array_add(known, (gpointer)option->name);
+        if (option->group != DS_OPTIONS_OWN && option->alias)
+            g_ptr_array_add(known, (gpointer)alias_name(option));
+    }
+    GHashTableIter names;
+    g_hash_table_iter_init(&names, properties);
+    for (const char *name; g_hash_table_iter_next(&names, (gpointer *)&name, NULL);) {
+        const char *meant = ds_misspelled_word(name, (const char *const *)known->pdata);
+        if (meant)
+            g_warning("%s: %s is no option, and is ignored; did you mean %s?", path, name, meant);
+    }
+}
+
 static gboolean give_untyped(DsArguments *arguments, const DsOption *option, GHashTable *properties, GStrv environment,
                              GError **error)
 {
     if (option->group == DS_OPTIONS_OWN || given(arguments, option->name))
         return TRUE;
-    const char *text = properties ? g_hash_table_lookup(properties, option->name) : NULL;
-    if (text && *text)
-        return give(arguments, option, text, arguments->settings_file, error);
+    if (properties && !give_filed(arguments, option, properties, error))
+        return FALSE;
+    if (given(arguments, option->name))
+        return TRUE;
 
     g_autofree char *docker = docker_variable(option);
     const char *variables[] = {option->variable, docker};
     for (gsize i = 0; i < G_N_ELEMENTS(variables); i++) {
-        text = variables[i] ? g_environ_getenv(environment, variables[i]) : NULL;
+        const char *text = variables[i] ? g_environ_getenv(environment, variables[i]) : NULL;
         if (text && *text)
             return give(arguments, option, text, variables[i], error);
     }
@@ -88,6 +131,7 @@ static gboolean give_the_rest(DsArguments *arguments, GStrv environment, GError 
         /* Datashare's own settings describe its web server. */
         g_hash_table_remove(properties, "mode");
         g_hash_table_remove(properties, "version");
+        warn_of_misspellings(properties, arguments->settings_file);
     }
     for (const DsOption *option = ds_options; option->name; option++) {
         if (!give_untyped(arguments, option, properties, environment, error))
@@ -188,6 +232,7 @@ DsArguments *ds_arguments_parse(const DsProgram *program, const char *const *wor
 {
     g_autoptr(DsArguments) arguments = g_new0(DsArguments, 1);
     arguments->given = g_hash_table_new(g_str_hash, g_str_equal);
+    arguments->typed = g_hash_table_new(g_str_hash, g_str_equal);
     arguments->owned = g_ptr_array_new_with_free_func(g_free);
     arguments->limit = -1;
 
@@ -203,20 +248,21 @@ DsArguments *ds_arguments_parse(const DsProgram *program, const char *const *wor
 void ds_arguments_free(DsArguments *arguments)
 {
     g_hash_table_unref(arguments->given);
+    g_hash_table_unref(arguments->typed);
     g_ptr_array_unref(arguments->owned);
     g_free(arguments);
 }
 
 char *ds_arguments_project_options(const DsArguments *arguments)
 {
-    static const char *const names[] = {"defaultProject",      "stateDir",  "elasticsearchAddress",
-                                        "elasticsearchCaFile", "queueType", "redisAddress",
-                                        "queueName",           "reportName"};
+    static const char *const names[] = {"defaultProject",      "stateDir",   "elasticsearchAddress",
+                                        "elasticsearchCaFile", "queueType",  "redisAddress",
+                                        "queueName",           "reportName", "settings"};
     GString *out = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         const DsOption *option = ds_option_named(names[i]);
-        const char *text = given(arguments, option->name);
-        if (!text || (option->variable && g_strcmp0(g_getenv(option->variable), text) == 0))
+        const char *text = g_hash_table_lookup(arguments->typed, option->name);
+        if (!text)
             continue;
         g_autofree char *hidden = ds_hide_credentials(text);
         g_autofree char *word = ds_shell_word(hidden);

@@ -53,6 +53,7 @@ typedef struct {
     gboolean no_digest_project;
 
     GHashTable *given; /* option name to the text that the user gave for it */
+    GHashTable *typed; /* those of them that were on the command line */
     GPtrArray *owned;  /* what the fields point into */
 } DsArguments;
 

@@ -57,17 +57,20 @@ static char *read_until(const char **at, const char *stops)
 
 GHashTable *ds_properties_parse(const char *text)
 {
-    GHashTable *properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GHashTable *properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (const char *at = text; *(at += strspn(at, BLANKS LINE_ENDS));) {
         if (*at == '#' || *at == '!') {
             at += strcspn(at, LINE_ENDS);
             continue;
         }
-        char *name = read_until(&at, "=:" BLANKS LINE_ENDS);
+        g_autofree char *name = read_until(&at, "=:" BLANKS LINE_ENDS);
         at += strspn(at, BLANKS);
         at += *at == '=' || *at == ':';
         at += strspn(at, BLANKS);
-        g_hash_table_insert(properties, name, g_strchomp(read_until(&at, LINE_ENDS)));
+        GPtrArray *values = g_hash_table_lookup(properties, name);
+        if (!values)
+            g_hash_table_insert(properties, g_steal_pointer(&name), values = g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(values, g_strchomp(read_until(&at, LINE_ENDS)));
     }
     return properties;
 }
@@ -76,8 +79,9 @@ GHashTable *ds_properties_read(const char *path, GError **error)
 {
     g_autofree char *bytes = NULL;
     gsize size = 0;
-    if (!g_file_get_contents(path, &bytes, &size, NULL)) {
-        ds_fail_errno(error, "cannot read the settings in %s", path);
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_get_contents(path, &bytes, &size, &cause)) {
+        ds_fail(error, DS_ERROR_SURROUNDINGS, "--settings: %s", cause->message);
         return NULL;
     }
     g_autofree char *text = ds_charset_to_utf8(bytes, size, NULL);

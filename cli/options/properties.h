@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Names to values. Blanks after a value are dropped, which Java would keep. */
+/* Each name to a GPtrArray of its values, in order. Blanks after a value are dropped, which Java would keep. */
 GHashTable *ds_properties_parse(const char *text);
 
 GHashTable *ds_properties_read(const char *path, GError **error);

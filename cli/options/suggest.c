@@ -5,6 +5,8 @@
 
 #define MAX_WORD 64
 #define MIN_PREFIX 3
+#define LETTERS_FOR_A_SLIP 5
+#define MOST_SLIPS 2
 
 /* Edits between two words of at most MAX_WORD bytes. Case is free, and a swap of neighbours is one edit. */
 static gsize distance(const char *a, gsize a_length, const char *b, gsize b_length)
@@ -41,4 +43,12 @@ const char *ds_nearest_word(const char *word, const char *const *candidates)
         }
     }
     return nearest;
+}
+
+const char *ds_misspelled_word(const char *word, const char *const *candidates)
+{
+    const char *nearest = g_strv_contains(candidates, word) ? NULL : ds_nearest_word(word, candidates);
+    gsize length = strlen(word);
+    gsize slips = MIN(length / LETTERS_FOR_A_SLIP, MOST_SLIPS);
+    return nearest && distance(word, length, nearest, MIN(strlen(nearest), MAX_WORD)) <= slips ? nearest : NULL;
 }

@@ -1,6 +1,7 @@
 #include "cli/options/words.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/options/suggest.h"
@@ -66,11 +67,22 @@ static gboolean takes_next_word(const DsOption *option, const char *next, const 
     }
 }
 
+/* In `ds index *` the shell hands over names that the leak's author chose, such as "--settings=theirs". */
+static gboolean may_come_from_wildcard(const char *word, const DsCommand *command)
+{
+    return command && ds_command_takes_paths(command) && lstat(word, &(struct stat){0}) == 0;
+}
+
 /* Takes the option at `**rest`, and leaves `*rest` on its last word. */
 static gboolean take_option(DsWords *sorted, const DsProgram *program, const char *const **rest, GError **error)
 {
     const DsCommand *command = sorted->command;
     const char *word = **rest;
+    if (may_come_from_wildcard(word, command))
+        return ds_fail(error, DS_ERROR_USAGE,
+                       "\"%s\" is a file here, and looks like an option; write ./* or ./NAME for files, or run this "
+                       "from another folder",
+                       word);
     const char *equals = strchr(word, '=');
     g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
     DsTypedOption typed = {find_option(spelling, command), equals ? equals + 1 : NULL};

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* Writes one row of untrusted cells; NULL is an empty one. A cell that a spreadsheet would run as a formula, or strip
- * of digits, starts with an apostrophe. */
+ * of digits, starts with an apostrophe. So does a formula after a semicolon, tab or line break. */
 void ds_csv_write(FILE *out, const char *const *cells, gsize count);
 
 #define DS_CSV_ROW(out, ...) \

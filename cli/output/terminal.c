@@ -55,8 +55,10 @@ char *ds_hide_credentials(const char *text)
     for (const char *scheme_end; (scheme_end = strstr(text, "://"));) {
         const char *authority = scheme_end + strlen("://");
         g_string_append_len(out, text, authority - text);
-        /* Passwords are not percent-encoded, so they may hold "/" and "@". */
-        const char *at = *authority == '/' ? NULL : memrchr(authority, '@', strcspn(authority, " \n"));
+        /* Passwords are not percent-encoded, so they may hold "/" and "@". A bracket opens IPv6, or "[USER@]" in help.
+         */
+        const char *at =
+            *authority == '/' || *authority == '[' ? NULL : memrchr(authority, '@', strcspn(authority, " \n"));
         if (at)
             g_string_append(out, "***");
         text = at ? at : authority;

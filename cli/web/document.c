@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "cli/output/terminal.h"
 #include "cli/views/provenance_json.h"
 #include "cli/web/filters.h"
 #include "cli/web/handlers.h"
@@ -41,7 +42,13 @@ gboolean ds_answer_document(DsExchange *exchange, GError **error)
     GString *out = g_string_append(exchange->body, "{\"document\":");
     ds_provenance_json(out, document, parents, copies);
     ds_json_member_int(out, "pageImages", page_images_of(document));
-    g_string_append_printf(out, ",\"moreCopies\":%s}", copies->len == MOST_COPIES ? "true" : "false");
+    if (copies->len == MOST_COPIES) {
+        g_autofree char *options = ds_arguments_project_options(exchange->arguments);
+        g_autofree char *id = ds_shell_word(document->id);
+        g_autofree char *command = g_strconcat("ds show ", id, " --limit 0", options, NULL);
+        ds_json_member(out, "allCopies", command);
+    }
+    g_string_append_c(out, '}');
     return TRUE;
 }
 

@@ -133,6 +133,7 @@ static void mistakes_get_one_line_with_a_suggestion(void **state)
         {"stage run --queueType REDIS", "add --redisAddress", 2},
         {"stage run --stages SCAN,IDNEX", "did you mean INDEX?", 1},
         {"stage run --settings /no/such/file", "No such file", DS_ERROR_SURROUNDINGS},
+        {"stage run --settings /", "Is a directory", DS_ERROR_SURROUNDINGS},
         {"stage run extra", "unexpected \"extra\"", 2},
         {"find", "ds find QUERY", 2},
         {"find x --json --csv", "exclude each other", 2},
@@ -166,14 +167,32 @@ static void typed_options_beat_the_settings_file_which_beats_the_environment(voi
     assert_int_equal(arguments->settings.batch_size, 1024);
 }
 
+static void a_settings_file_takes_aliases_and_its_patterns_add_up(void **state)
+{
+    g_autofree char *path = g_build_filename(*state, "settings", NULL);
+    assert_true(g_file_set_contents(path, "exclude=a\nocr=maybe\nocr=false\nexclude=b\nartifactsDir=/a\n", -1, NULL));
+    g_autofree char *line = g_strconcat("stage run -s ", path, NULL);
+    g_autoptr(DsArguments) arguments = parse(line, "");
+    assert_true(g_strv_equal(arguments->settings.exclude, (const char *[]){"a", "b", NULL}));
+    assert_false(arguments->settings.ocr);
+    assert_string_equal(arguments->settings.artifact_dir, "/a");
+}
+
+static const char *only_value(GHashTable *properties, const char *name)
+{
+    const GPtrArray *values = g_hash_table_lookup(properties, name);
+    assert_int_equal(values->len, 1);
+    return values->pdata[0];
+}
+
 static void properties_follow_java(void **state)
 {
     g_autoptr(GHashTable) properties = ds_properties_parse(
         "# a=comment\n! b=comment\nurl=http\\://h\\:1\nlong one,\\\n   two\nname=\\u00e9\\ud83d\\ude00\nlast\\");
     assert_int_equal(g_hash_table_size(properties), 4);
-    assert_string_equal(g_hash_table_lookup(properties, "url"), "http://h:1");
-    assert_string_equal(g_hash_table_lookup(properties, "long"), "one,two");
-    assert_string_equal(g_hash_table_lookup(properties, "name"), "é😀");
+    assert_string_equal(only_value(properties, "url"), "http://h:1");
+    assert_string_equal(only_value(properties, "long"), "one,two");
+    assert_string_equal(only_value(properties, "name"), "é😀");
 }
 
 static void paths_become_absolute_without_resolving_links(void **state)
@@ -201,6 +220,17 @@ static void hints_repeat_the_project_options_without_credentials(void **state)
     assert_string_equal(options, " -P leak --stateDir '/my state' --elasticsearchAddress 'http://***@h:9200'");
 }
 
+static void hints_name_the_settings_file_in_place_of_what_it_holds(void **state)
+{
+    g_autofree char *path = g_build_filename(*state, "settings", NULL);
+    assert_true(g_file_set_contents(path, "elasticsearchAddress=http://u:p@h:9200\n", -1, NULL));
+    g_autofree char *line = g_strconcat("find x -P leak --settings ", path, NULL);
+    g_autoptr(DsArguments) arguments = parse(line, "DS_STATE_DIR=/env");
+    g_autofree char *options = ds_arguments_project_options(arguments);
+    g_autofree char *wanted = g_strconcat(" -P leak -s ", path, NULL);
+    assert_string_equal(options, wanted);
+}
+
 static void every_default_is_valid_and_every_command_names_real_options(void **state)
 {
     g_autoptr(DsArguments) arguments = parse("stage run", "");
@@ -226,9 +256,11 @@ int main(void)
         cmocka_unit_test(a_query_may_exclude_words_and_a_command_may_reuse_a_letter),
         cmocka_unit_test(mistakes_get_one_line_with_a_suggestion),
         cmocka_unit_test(typed_options_beat_the_settings_file_which_beats_the_environment),
+        cmocka_unit_test(a_settings_file_takes_aliases_and_its_patterns_add_up),
         cmocka_unit_test(properties_follow_java),
         cmocka_unit_test(paths_become_absolute_without_resolving_links),
         cmocka_unit_test(hints_repeat_the_project_options_without_credentials),
+        cmocka_unit_test(hints_name_the_settings_file_in_place_of_what_it_holds),
         cmocka_unit_test(every_default_is_valid_and_every_command_names_real_options),
     };
     return cmocka_run_group_tests(tests, make_temporary_folder, remove_temporary_folder);

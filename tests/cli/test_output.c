@@ -23,6 +23,7 @@ static void credentials_are_hidden_and_the_rest_is_kept(void **state)
 {
     assert_made(ds_hide_credentials("redis://:p@/w@h:1 and http://h:2 for a@b.c, file:///x@y"),
                 "redis://***@h:1 and http://h:2 for a@b.c, file:///x@y");
+    assert_made(ds_hide_credentials("is not http://[USER:PASSWORD@]HOST"), "is not http://[USER:PASSWORD@]HOST");
 }
 
 static void shell_words_are_quoted_only_when_needed(void **state)
@@ -52,9 +53,10 @@ static void csv_cells_stay_text(void **state)
     g_autofree char *text = NULL;
     gsize size = 0;
     FILE *out = open_memstream(&text, &size);
-    DS_CSV_ROW(out, "=1+1", " @x", "a;=b", "say \"hi\"\n", NULL, "42", "0042", "1234567890123456");
+    DS_CSV_ROW(out, "=1+1", " @x", "a;=b;\"+c\n@d;e", "say \"hi\"\n", NULL, "42", "0042", "1234567890123456");
     fclose(out);
-    assert_string_equal(text, "'=1+1,' @x,\"a;=b\",\"say \"\"hi\"\"\n\",,42,'0042,'1234567890123456\r\n");
+    assert_string_equal(text,
+                        "'=1+1,' @x,\"a;'=b;'\"\"+c\n'@d;e\",\"say \"\"hi\"\"\n\",,42,'0042,'1234567890123456\r\n");
 }
 
 static void columns_line_up_by_display_width(void **state)

@@ -62,6 +62,36 @@ def test_a_mistake_gets_one_line_and_leaves_no_state(ds, data, arguments, status
     assert not ds.state.exists()
 
 
+def test_a_misspelled_setting_is_pointed_out_and_datashares_own_are_not(ds, data, tmp_path):
+    theirs = (
+        "cors tcpListenPort batchDownloadDir batchQueueType oauthClientId sessionStoreType rootHost browserOpenLink"
+    )
+    lines = ["exlude=*.txt", "passwordfile=x", *(f"{name}=MEMORY" for name in theirs.split())]
+    (tmp_path / "settings").write_text("\n".join(lines))
+    warnings = ds("index", data, "-s", tmp_path / "settings", "--logLevel", "WARN").stderr
+    assert sorted(re.findall(r"did you mean (\w+)", warnings)) == ["exclude", "passwordFile"]
+
+
+def test_a_file_that_a_wildcard_names_is_never_taken_for_an_option(ds, data):
+    (data / "--exclude=secret*").write_text("planted")
+    (data / "secret.txt").write_text("wanted")
+    names = sorted(os.listdir(data))
+    refused = ds("index", *names, cwd=data, check=False)
+    assert refused.returncode == 2 and "write ./*" in refused.stderr
+    ds("index", *(f"./{name}" for name in names), cwd=data)
+    assert sorted(ds.documents()) == names
+
+
+def test_closed_standard_streams_do_not_send_messages_into_the_project(ds, data):
+    (data / "a.txt").write_text("harbour")
+    (data / "loop").symlink_to(data)
+    assert "leads back" in ds("index", data, "-P", "heard").stderr
+    closing = ["sh", "-c", 'exec "$@" >&- 2>&-', "sh"]
+    ds("index", data, wrapper=closing)
+    assert not any(b"leads back" in path.read_bytes() for path in ds.state.rglob("*") if path.is_file())
+    assert ds("export", wrapper=closing, check=False).returncode == 1
+
+
 def test_output_that_cannot_be_written_is_an_error(ds):
     with open("/dev/full", "w") as full:
         result = ds("--help", stdout=full, check=False)

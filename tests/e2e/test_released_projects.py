@@ -56,6 +56,17 @@ def test_deleting_it_finds_all_that_it_stored(project):
     assert not [path for name in ("state", "artifacts") for path in (project.folder / name).rglob("*/*")]
 
 
+def test_a_newer_artifact_is_made_again_and_not_trusted(project):
+    identity = project.documents()["deed.pdf"]["id"]
+    folder = next((project.folder / "artifacts").rglob(identity))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["raw"]["taskInput"]["version"] = 99
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    (folder / "raw").write_text("in a later encoding")
+    project(*MAKE_ARTIFACTS)
+    assert (folder / "raw").read_bytes() == pdf("deed of trust")
+
+
 def test_a_newer_store_in_redis_is_refused_by_name_and_left_as_it_is(ds, data, redis):
     redis.ask("SET", "ds:project:leak", "99 later")
     result = ds("index", data, "-P", "leak", *on_redis(redis.address), check=False)

@@ -50,15 +50,11 @@ function contents(item, children, query) {
   return listSection(mailHeaders(item) ? "Attachments" : "Contents", items, all);
 }
 
-function copies(item, more) {
+function copies(item, command) {
   const items = item.copies.map((copy) =>
     copy.id === item.id ? element("span.place", place(copy)) : documentLink(copy.id, place(copy)),
   );
-  return listSection(
-    "Other copies",
-    items,
-    more && element("p.faint", "All of them: ", element("code", `ds show ${item.id.slice(0, 12)} --limit 0`)),
-  );
+  return listSection("Other copies", items, command && element("p.faint", "All of them: ", element("code", command)));
 }
 
 function details(item) {
@@ -98,7 +94,7 @@ function heading(item) {
 
 export async function documentView(show, signal) {
   const id = new URLSearchParams({ id: current().get("id") });
-  const { document: item, pageImages: pageCount, moreCopies } = await ask("document", `?${id}`, signal);
+  const { document: item, pageImages: pageCount, allCopies } = await ask("document", `?${id}`, signal);
   const childQuery = new URLSearchParams({ q: `parent:${item.id}`, sort: "title", all: 1 });
   const pages = pageCount > 0 && pageImages(item.id, pageCount, signal);
   const [children, text] = await Promise.all([ask("search", `?${childQuery}`, signal), textReader(pages, signal)]);
@@ -116,7 +112,7 @@ export async function documentView(show, signal) {
           "aside",
           listSection("Inside", parents),
           contents(item, children, childQuery),
-          copies(item, moreCopies),
+          copies(item, allCopies),
           details(item),
         ),
       ),
