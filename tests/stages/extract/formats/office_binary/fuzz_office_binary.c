@@ -1,5 +1,8 @@
 /* An input is a file, or else streams ("\n--PATH\n" and its bytes, repeated) that are put in a sound compound file, so
  * that mutations reach the records. With DS_FUZZ_FORMAT set, only the format of that name is run. */
+#include <dlfcn.h>
+#include <gsf/gsf.h>
+#include <sanitizer/lsan_interface.h>
 #include <string.h>
 
 #include "stages/extract/formats/families.h"
@@ -8,14 +11,37 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* libgsf loses the entries of a damaged directory. A suppression cannot match them, since the stack of an allocation
+ * ends in GLib, which has no frame pointers. So this takes the place of libgsf's function. */
+GsfInfile *gsf_infile_msole_new(GsfInput *source, GError **err)
+{
+    GsfInfile *(*in_libgsf)(GsfInput *, GError **) = dlsym(RTLD_NEXT, __func__);
+    __lsan_disable();
+    GsfInfile *file = in_libgsf(source, err);
+    __lsan_enable();
+    return file;
+}
+
 static const char *const paths[] = {
-    "WordDocument",    "0Table",
-    "1Table",          "Data",
-    "Workbook",        "Revision Log",
-    "Current User",    "PowerPoint Document",
-    "Pictures",        "encryption",
-    "EncryptionInfo",  "EncryptedPackage",
-    "\001Ole10Native", "ObjectPool/_1/\001Ole10Native",
+    "WordDocument",
+    "0Table",
+    "1Table",
+    "Data",
+    "Workbook",
+    "Revision Log",
+    "Current User",
+    "PowerPoint Document",
+    "Pictures",
+    "encryption",
+    "EncryptionInfo",
+    "EncryptedPackage",
+    "\001Ole10Native",
+    "ObjectPool/_1/\001Ole10Native",
+    "VBA/dir",
+    "VBA/Module",
+    "Ctls",
+    "_SX_DB_CUR/0001",
+    "PersistentStorage Directory",
 };
 
 static GString *compound_of_input(const char *input, gsize size)
