@@ -1,16 +1,29 @@
-#include "stages/match/match.h"
+#include <sys/stat.h>
+
 #include "cli/command.h"
 #include "cli/output/csv.h"
 #include "cli/output/findings.h"
 #include "cli/output/terminal.h"
 #include "engine/error.h"
+#include "stages/match/match.h"
 #include "stages/match/name_list.h"
 #include "store/index/query.h"
 #include "store/json.h"
 
+static gboolean is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static GPtrArray *read_names(const DsArguments *arguments, GError **error)
 {
     const char *path = g_str_equal(arguments->operands[0], "-") ? "/dev/stdin" : arguments->operands[0];
+    if (arguments->output && is_same_file(path, arguments->output)) {
+        ds_fail(error, DS_ERROR_USAGE, "%s is the list of names; give -o another file", arguments->output);
+        return NULL;
+    }
     char *contents;
     gsize size;
     if (!g_file_get_contents(path, &contents, &size, error))

@@ -11,6 +11,7 @@
 enum {
     BATCH_SIZE = 256 * 1024, /* of text that a thread takes at once */
     DOCUMENT_OVERHEAD = 2048,
+    IDS_IN_A_QUERY = 500, /* Elasticsearch takes 1,024 clauses */
 };
 
 static const struct {
@@ -19,7 +20,8 @@ static const struct {
     {DS_META_FROM, "sender"},       {DS_META_FROM_NAME, "sender"},        {DS_META_TO, "recipients"},
     {DS_META_CC, "recipients"},     {DS_META_BCC, "recipients"},          {DS_META_SUBJECT, "subject"},
     {DS_META_TITLE, "title"},       {DS_META_CREATOR, "author"},          {DS_META_LAST_AUTHOR, "author"},
-    {DS_META_KEYWORDS, "keywords"}, {DS_META_DESCRIPTION, "description"},
+    {DS_META_KEYWORDS, "keywords"}, {DS_META_DESCRIPTION, "description"}, {DS_META_FROM_EMAIL, "sender"},
+    {DS_META_FOLDER, "folder"},
 };
 
 typedef struct {
@@ -121,6 +123,23 @@ static void read_text(DsFinder *finder, GHashTable *best, const char *text, cons
         ds_finder_scan(finder, text, note_place, &(Reading){best, text, field});
 }
 
+static void record_all(Match *match, GHashTable *best, const DsDocument *document)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, best);
+    for (gpointer name, place; g_hash_table_iter_next(&each, &name, &place);)
+        record(match, GPOINTER_TO_UINT(name), document, place);
+}
+
+/* The part of its place that its containers do not have. */
+static char *own_path(const DsDocument *document)
+{
+    if (!document->level)
+        return document->path ? ds_path_escape(document->path) : NULL;
+    const char *last_step = document->location && document->level > 1 ? g_strrstr(document->location, " > ") : NULL;
+    return g_strdup(last_step ? last_step + strlen(" > ") : document->location);
+}
+
 static void read_document(Match *match, DsFinder *finder, const DsDocument *document)
 {
     g_autoptr(GHashTable) best = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -131,14 +150,10 @@ static void read_document(Match *match, DsFinder *finder, const DsDocument *docu
             if (g_str_equal(entry->name, searched_metadata[j].name))
                 read_text(finder, best, entry->value, searched_metadata[j].field);
     }
-    g_autofree char *path = document->level || !document->path ? NULL : ds_path_escape(document->path);
+    g_autofree char *path = own_path(document);
     read_text(finder, best, document->name, "file name");
     read_text(finder, best, path, "path");
-
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, best);
-    for (gpointer name, place; g_hash_table_iter_next(&each, &name, &place);)
-        record(match, GPOINTER_TO_UINT(name), document, place);
+    record_all(match, best, document);
 }
 
 static DsFinder *take_finder(Match *match)
@@ -268,6 +283,76 @@ static gboolean read_all(Match *match, DsIndex *index, const DsQuery *within, GE
     return done;
 }
 
+typedef struct {
+    Match *match;
+    DsFinder *finder;
+    DsIndex *index;
+    const DsQuery *within;
+    GHashTable *waiting; /* from a root's id to the paths of those of its copies that have a name */
+    GError *error;
+} CopyReading;
+
+/* Returns whether the path has a name, and records it for the root unless that is NULL. */
+static gboolean read_copy(const CopyReading *reading, const char *path, const DsDocument *root)
+{
+    g_autoptr(GHashTable) best = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autofree char *text = ds_path_escape(path);
+    read_text(reading->finder, best, text, "path of a copy");
+    if (root)
+        record_all(reading->match, best, &(DsDocument){.id = root->id, .path = (char *)path});
+    return g_hash_table_size(best) > 0;
+}
+
+static gboolean record_copies(DsDocument *root, gpointer data)
+{
+    const CopyReading *reading = data;
+    const GPtrArray *paths = g_hash_table_lookup(reading->waiting, root->id);
+    for (guint i = 0; i < paths->len; i++)
+        read_copy(reading, paths->pdata[i], root);
+    return TRUE;
+}
+
+static gboolean record_waiting(CopyReading *reading)
+{
+    DsQuery *ids = ds_query_branch(DS_QUERY_OR, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, reading->waiting);
+    for (gpointer id; g_hash_table_iter_next(&each, &id, NULL);)
+        ds_query_add(ids, ds_query_term(DS_FIELD_ID, id));
+    g_autoptr(DsQuery) query = ds_query_and(ids, ds_query_copy(reading->within));
+    gboolean done = !ids->children->len ||
+                    reading->index->scroll(reading->index, &(DsScroll){query}, record_copies, reading, &reading->error);
+    g_hash_table_remove_all(reading->waiting);
+    return done;
+}
+
+static gboolean take_copy(const DsDuplicate *duplicate, gpointer data)
+{
+    CopyReading *reading = data;
+    if (!read_copy(reading, duplicate->path, NULL))
+        return TRUE;
+    GPtrArray *paths = g_hash_table_lookup(reading->waiting, duplicate->document_id);
+    if (!paths)
+        g_hash_table_insert(reading->waiting, g_strdup(duplicate->document_id),
+                            paths = g_ptr_array_new_with_free_func(g_free));
+    g_ptr_array_add(paths, g_strdup(duplicate->path));
+    return g_hash_table_size(reading->waiting) < IDS_IN_A_QUERY || record_waiting(reading);
+}
+
+/* A name may be only in what a copy of a file was called. */
+static gboolean read_copies(Match *match, DsIndex *index, const DsQuery *within, GError **error)
+{
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    CopyReading reading = {match, ds_finder_new(match->names, NULL), index, within, waiting};
+    gboolean done =
+        index->scroll_duplicates(index, NULL, take_copy, &reading, error) && !reading.error && record_waiting(&reading);
+    ds_finder_free(reading.finder);
+    if (reading.error)
+        g_propagate_error(error, reading.error);
+    return done;
+}
+
 static void clear_result(gpointer result)
 {
     g_array_unref(((DsNameResult *)result)->evidence);
@@ -296,7 +381,8 @@ GArray *ds_match_names(DsIndex *index, const GPtrArray *names, const DsQuery *wi
     g_autoptr(GAsyncQueue) finders = g_async_queue_new_full((GDestroyNotify)ds_finder_free);
     Match match = {.names = parsed, .limit = limit, .finders = finders, .results = results};
     g_mutex_init(&match.lock);
-    gboolean done = (index->scroll_words ? read_candidates : read_all)(&match, index, within, error);
+    gboolean done = (index->scroll_words ? read_candidates : read_all)(&match, index, within, error) &&
+                    read_copies(&match, index, within, error);
     g_mutex_clear(&match.lock);
     if (!done)
         return NULL;

@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 
 import pytest
 
@@ -102,3 +103,26 @@ def test_every_name_of_a_list_is_answered(leak, data, tmp_path):
         ("Ana Ruiz", "Ana Ruiz", "exact; in the sender", f"{data}/mail.eml"),
     ]
     assert "4 names: 2 found (1 exactly), 1 not found, 1 not searched" in result.stderr
+
+
+def test_a_name_is_found_in_the_place_of_a_copy_and_in_a_folder_of_an_archive(ds, data, tmp_path):
+    (data / "a-scan.txt").write_text("a passport")
+    ds("index", data)
+    (data / "Maria Okafor.txt").write_text("a passport")
+    with zipfile.ZipFile(data / "clients.zip", "w") as archive:
+        archive.writestr("Ana Ruiz/deed.txt", "a deed")
+    ds("index", data)
+    names = tmp_path / "names.txt"
+    names.write_text("Maria Okafor\nAna Ruiz\n")
+    copy, entry = rows(ds("match", names, "--query", "passport OR name:deed").stdout)
+    assert (copy["why"], copy["location"]) == ("exact; in the path of a copy", f"{data}/Maria Okafor.txt")
+    assert copy["id"] == ds.search("passport")[0]["id"]
+    assert entry["location"] == f"{data}/clients.zip > Ana Ruiz/deed.txt"
+    assert rows(ds("match", names, "--query", "deed").stdout)[0]["why"] == "not found"
+
+
+def test_the_evidence_never_replaces_the_list(leak, tmp_path):
+    names = tmp_path / "names.txt"
+    names.write_text("Ana Ruiz\n")
+    assert leak("match", names, "-o", names, check=False).returncode == 2
+    assert names.read_text() == "Ana Ruiz\n"
