@@ -9,6 +9,7 @@
 #include "store/language.h"
 
 #define METADATA "metadata." DS_METADATA_KEY_PREFIX
+#define MS "application/vnd.ms-"
 #define OOXML "application/vnd.openxmlformats-officedocument."
 
 static const char *const categories[] = {"AUDIO",        "DOCUMENT", "EMAIL",       "IMAGE", "OTHER",
@@ -18,23 +19,51 @@ static const char *const categories[] = {"AUDIO",        "DOCUMENT", "EMAIL",   
 static const struct {
     const char *extension, *type;
 } extensions[] = {
+    {"accdb", "application/x-msaccess"},
+    {"avi", "video/x-msvideo"},
+    {"bz2", "application/x-bzip2"},
+    {"chm", MS "htmlhelp"},
     {"doc", "application/msword"},
+    {"docm", MS "word.document.macroenabled.12"},
     {"docx", OOXML "wordprocessingml.document"},
     {"eml", "message/rfc822"},
     {"htm", "text/html"},
+    {"ics", "text/calendar"},
     {"jpg", "image/jpeg"},
+    {"js", "text/javascript"},
+    {"m4a", "audio/mp4"},
+    {"md", "text/markdown"},
+    {"mdb", "application/x-msaccess"},
+    {"mht", "multipart/related"},
+    {"mkv", "video/x-matroska"},
+    {"mov", "video/quicktime"},
     {"mp3", "audio/mpeg"},
-    {"msg", "application/vnd.ms-outlook"},
+    {"msg", MS "outlook"},
+    {"odg", "application/vnd.oasis.opendocument.graphics"},
     {"odp", "application/vnd.oasis.opendocument.presentation"},
     {"ods", "application/vnd.oasis.opendocument.spreadsheet"},
     {"odt", "application/vnd.oasis.opendocument.text"},
-    {"ppt", "application/vnd.ms-powerpoint"},
+    {"ost", MS "outlook-pst"},
+    {"ppsx", OOXML "presentationml.slideshow"},
+    {"ppt", MS "powerpoint"},
+    {"pptm", MS "powerpoint.presentation.macroenabled.12"},
     {"pptx", OOXML "presentationml.presentation"},
-    {"pst", "application/vnd.ms-outlook-pst"},
+    {"psd", "image/vnd.adobe.photoshop"},
+    {"pst", MS "outlook-pst"},
+    {"pub", "application/x-mspublisher"},
+    {"tex", "application/x-tex"},
+    {"tgz", "application/gzip"},
     {"txt", "text/plain"},
-    {"xls", "application/vnd.ms-excel"},
+    {"vcf", "text/x-vcard"},
+    {"vsd", "application/vnd.visio"},
+    {"vsdx", MS "visio.drawing"},
+    {"wpd", "application/vnd.wordperfect"},
+    {"xls", MS "excel"},
+    {"xlsb", MS "excel.sheet.binary.macroenabled.12"},
+    {"xlsm", MS "excel.sheet.macroenabled.12"},
     {"xlsx", OOXML "spreadsheetml.sheet"},
     {"xml", "application/xml"},
+    {"yml", "text/x-yaml"},
     {"zip", "application/zip"},
 };
 

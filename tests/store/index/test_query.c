@@ -104,6 +104,8 @@ static void fields_read_their_own_kind_of_value(void **state)
         {"type:Document", "and()"},
         {"type:document", "is(category:DOCUMENT)"},
         {"type:.TXT", "is(type:text/plain)"},
+        {"type:xlsm", "is(type:application/vnd.ms-excel.sheet.macroenabled.12)"},
+        {"type:ost", "is(type:application/vnd.ms-outlook-pst)"},
         {"type:pdf", "wild(type:*pdf*)"},
         {"contentType:application\\/pdf", "is(type:application/pdf)"},
         {"contentType:image/*", "wild(type:image/*)"},
