@@ -104,7 +104,7 @@ static gboolean scroll(Push *push, const DsScroll *what, DsDocumentFunc visit)
 
 static gboolean send_slice(Push *push, const char *prefix, guint slice, guint slices)
 {
-    g_autofree char *key = g_strdup_printf("%s%u/%u", prefix, slice, slices);
+    g_autofree char *key = g_strdup_printf("%s%u of %u", prefix, slice, slices);
     g_autoptr(GBytes) done = NULL;
     if (!ds_jobs_get_one(push->jobs, PUSHED_TABLE, key, &done, &push->error) || done)
         return !push->error;

@@ -7,7 +7,7 @@
 typedef struct {
     GString *line;
     gint64 left;       /* to print; negative for no end */
-    GHashTable *roots; /* that were printed; NULL when all are */
+    GHashTable *roots; /* ds_id_as_key() of those printed; NULL when all are */
 } Export;
 
 static gboolean print_line(Export *export)
@@ -22,7 +22,7 @@ static gboolean print_document(DsDocument *document, gpointer data)
 {
     Export *export = data;
     if (export->roots && !document->level)
-        g_hash_table_add(export->roots, g_strdup(document->id));
+        g_hash_table_add(export->roots, ds_id_as_key(document->id));
     ds_document_json(export->line, document);
     return print_line(export);
 }
@@ -30,7 +30,7 @@ static gboolean print_document(DsDocument *document, gpointer data)
 static gboolean print_duplicate(const DsDuplicate *duplicate, gpointer data)
 {
     Export *export = data;
-    if (export->roots && !g_hash_table_contains(export->roots, duplicate->document_id))
+    if (export->roots && !g_hash_table_contains(export->roots, ds_id_as_key(duplicate->document_id)))
         return TRUE;
     ds_duplicate_json(export->line, duplicate);
     return print_line(export);
@@ -46,7 +46,7 @@ static gboolean run(const DsArguments *arguments, GError **error)
         return FALSE;
     DsIndex *index = project->index;
     g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GHashTable) roots = query ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
+    g_autoptr(GHashTable) roots = query ? g_hash_table_new(NULL, NULL) : NULL;
     Export export = {line, arguments->limit > 0 ? arguments->limit : -1, roots};
     return index->scroll(index, &(DsScroll){.query = query, .with_content = TRUE}, print_document, &export, error) &&
            ds_output_check(error) &&

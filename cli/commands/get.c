@@ -45,17 +45,31 @@ static gboolean get_one(const DsArguments *arguments, const DsProject *project, 
     return save(original, g_file_test(arguments->output, G_FILE_TEST_IS_DIR) ? inside : arguments->output, error);
 }
 
-static gboolean collect(DsDocument *document, gpointer documents)
+typedef struct {
+    const char *path, *locator, *id, *root_id;
+} Place;
+
+typedef struct {
+    GArray *places;
+    GStringChunk *strings;
+} Selection;
+
+static gboolean collect(DsDocument *document, gpointer data)
 {
-    g_ptr_array_add(documents, ds_document_copy(document));
+    const Selection *selection = data;
+    GStringChunk *strings = selection->strings;
+    Place place = {g_string_chunk_insert_const(strings, document->path),
+                   g_string_chunk_insert(strings, document->locator ? document->locator : ""),
+                   g_string_chunk_insert(strings, document->id),
+                   g_string_chunk_insert_const(strings, document->root_id)};
+    g_array_append_val(selection->places, place);
     return TRUE;
 }
 
 /* The order in which a walker meets them, so that no container is opened twice. */
 static int by_place(gconstpointer a, gconstpointer b)
 {
-    const DsDocument *left = *(const DsDocument *const *)a;
-    const DsDocument *right = *(const DsDocument *const *)b;
+    const Place *left = a, *right = b;
     int order = g_strcmp0(left->path, right->path);
     return order ? order : g_strcmp0(left->locator, right->locator);
 }
@@ -90,25 +104,32 @@ static gboolean get_selection(const DsArguments *arguments, const DsProject *pro
 {
     const char *folder = arguments->output;
     g_autoptr(DsQuery) query = ds_query_parse(arguments->query, error);
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)ds_document_free);
-    if (!query || !project->index->scroll(project->index, &(DsScroll){query}, collect, documents, error))
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
+    DsIndex *index = project->index;
+    if (!query || !index->scroll(index, &(DsScroll){query}, collect, &(Selection){places, strings}, error))
         return FALSE;
-    g_ptr_array_sort(documents, by_place);
+    g_array_sort(places, by_place);
 
     g_autofree char *manifest_path = g_build_filename(folder, MANIFEST, NULL);
     FILE *manifest = g_mkdir_with_parents(folder, 0700) == 0 ? fopen(manifest_path, "wxe") : NULL;
     if (!manifest)
         return ds_fail_errno(error, "cannot create %s", manifest_path);
     DS_CSV_ROW(manifest, "file", "sha256", "id", "path", "location", "rootDocument", "contentType", "date", "problem");
-    guint missing = 0;
+    guint listed = 0, missing = 0;
     gboolean sound = TRUE;
-    for (guint i = 0; i < documents->len && sound; i++)
-        sound = copy_listed(fetcher, documents->pdata[i], folder, manifest, &missing, error);
+    for (guint i = 0; i < places->len && sound; i++) {
+        const Place *place = &g_array_index(places, Place, i);
+        g_autoptr(DsDocument) document = NULL;
+        sound = index->get(index, place->id, place->root_id, &document, error) &&
+                (!document || copy_listed(fetcher, document, folder, manifest, &missing, error));
+        listed += document != NULL;
+    }
     gboolean written = !ferror(manifest);
     written &= fclose(manifest) == 0;
     if (!sound || !(written || ds_fail_errno(error, "cannot write %s", manifest_path)))
         return FALSE;
-    guint copied = documents->len - missing;
+    guint copied = listed - missing;
     g_message("Copied %s original%s; see %s.", ds_format_count(copied).text, ds_plural(copied), manifest_path);
     return !missing || ds_fail(error, DS_ERROR_FAILED, "%u could not be had; the manifest says why", missing);
 }

@@ -97,28 +97,50 @@ static void summarise(const DsArguments *arguments, const DsSearch *search, guin
     g_message("%s.", line->str);
 }
 
+typedef struct {
+    const DsArguments *arguments;
+    guint limit; /* 0 for all */
+    guint shown;
+    gboolean has_more;
+    gboolean has_begun;
+} Page;
+
+static gboolean print_portion(const GPtrArray *hits, gpointer data)
+{
+    Page *page = data;
+    const DsArguments *arguments = page->arguments;
+    if (arguments->csv && !page->has_begun)
+        DS_CSV_ROW(stdout, "title", "date", "snippet", "page", "path", "location", "type", "copies", "id");
+    page->has_begun = TRUE;
+    guint count = page->limit ? MIN(hits->len, page->limit - page->shown) : hits->len;
+    for (guint i = 0; i < count; i++)
+        (arguments->json ? print_json : arguments->csv ? print_csv : print_for_people)(hits->pdata[i]);
+    page->shown += count;
+    page->has_more |= count < hits->len;
+    return ds_output_check(NULL);
+}
+
 static gboolean print_hits(const DsArguments *arguments, DsIndex *index, const DsQuery *query, GError **error)
 {
     /* A spreadsheet that silently held only the first page would mislead. */
     guint limit = arguments->limit >= 0 ? (guint)arguments->limit : arguments->csv ? 0 : HITS_ON_A_PAGE;
+    Page page = {arguments, limit};
     /* One more than is shown tells whether there are more. */
     DsSearch search = {.query = query,
                        .sort = arguments->sort,
                        .offset = (guint)arguments->offset,
                        .limit = limit ? limit + 1 : 0,
-                       .fold_copies = !arguments->all};
+                       .fold_copies = !arguments->all,
+                       .take_early = print_portion,
+                       .data = &page};
     guint64 total = 0;
     g_autoptr(GPtrArray) hits = index->search(index, &search, &total, error);
     if (!hits)
         return FALSE;
-    guint shown = limit ? MIN(hits->len, limit) : hits->len;
-    if (arguments->csv)
-        DS_CSV_ROW(stdout, "title", "date", "snippet", "page", "path", "location", "type", "copies", "id");
-    for (guint i = 0; i < shown; i++)
-        (arguments->json ? print_json : arguments->csv ? print_csv : print_for_people)(hits->pdata[i]);
+    print_portion(hits, &page);
     if (!ds_output_check(error))
         return FALSE;
-    summarise(arguments, &search, shown, shown < hits->len, total);
+    summarise(arguments, &search, page.shown, page.has_more, total);
     return TRUE;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
     gboolean with_content; /* otherwise `content` is NULL */
     gboolean by_language;  /* documents of one language come together; otherwise the order is any */
     gboolean in_parallel;  /* the visitor may be called from several threads at once */
-    guint slice, slices;   /* one of several disjoint parts; 0 and 0 for the whole */
+    guint slice, slices; /* one of several disjoint parts, in which a document stays until it is written again; 0 and 0
+                            for the whole */
 } DsScroll;
 
 typedef struct {
@@ -31,6 +32,11 @@ typedef struct {
     guint offset;
     guint limit;          /* 0 for all */
     gboolean fold_copies; /* one hit for documents with the same digest */
+
+    /* Unless NULL, a backend may hand the first of many hits (DsHit) to this, some at a time and in their order, and
+     * return only the rest. FALSE stops the search. */
+    gboolean (*take_early)(const GPtrArray *hits, gpointer data);
+    gpointer data;
 } DsSearch;
 
 typedef struct {

@@ -258,12 +258,43 @@ gboolean ds_words_next(DsWords *words)
     return FALSE;
 }
 
+/* Takes the words that end within the next DS_MAX_WORD bytes and before any that is not ASCII. Those need no cutting,
+ * and the loop has no branch that depends on where a word ends. Returns their number. */
+static gsize append_ascii_words(GString *out, DsWords *words, char terminator)
+{
+    const Folded *ascii = block_of(0);
+    const gint8 *text = (const gint8 *)words->text + words->at;
+    char taken[DS_MAX_WORD];
+    gsize at = 0, length = 0, count = 0, in_word = 0;
+    for (; at < DS_MAX_WORD && text[at] > 0; at++) {
+        char letter = ascii[text[at]].text[0];
+        gsize is_letter = letter != 0;
+        taken[length] = (char)(letter | (terminator & (is_letter - 1)));
+        length += is_letter | in_word;
+        count += in_word > is_letter;
+        in_word = is_letter;
+    }
+    for (; at && ascii[text[at - 1]].kind == LETTER; at--)
+        length--;
+    words->at += at;
+    g_string_append_len(out, taken, (gssize)length);
+    return count;
+}
+
 gsize ds_words_append(GString *out, const char *text, char terminator)
 {
     gsize count = 0;
-    for (DsWords words = {.text = text}; text && ds_words_next(&words); count++) {
+    for (DsWords words = {.text = text}; text;) {
+        gsize before = words.at;
+        if (!words.second.character && (guint8)text[words.at] < 0x80)
+            count += append_ascii_words(out, &words, terminator);
+        if (words.at - before > DS_MAX_WORD / 2)
+            continue;
+        if (!ds_words_next(&words))
+            break;
         words.word[words.length] = terminator;
         g_string_append_len(out, words.word, (gssize)words.length + 1);
+        count++;
     }
     return count;
 }

@@ -37,6 +37,7 @@ struct DsChange {
     gint64 version, level, length, text_length, created, modified, extracted, children;
     GBytes *record, *content;
     DsTextRow text;
+    const char *tagged_text;
     GArray *entities; /* Entity */
 };
 
@@ -232,9 +233,9 @@ DsChange *ds_change_remove(const char *id)
 
 static void apply_entities(Batch *batch, DsChange *change)
 {
-    gint64 key;
-    g_autoptr(DsDocument) stored = load(batch, change->id, &key, TRUE);
-    if (!stored || !has_content(change, stored->content))
+    gint64 key = ds_key_of_id(batch->connection, change->id);
+    g_autofree char *content = ds_content_load(batch->connection, key);
+    if (g_strcmp0(content, change->tagged_text) != 0)
         return;
     for (guint i = 0; i < change->entities->len; i++) {
         const Entity *entity = &g_array_index(change->entities, Entity, i);
@@ -242,10 +243,10 @@ static void apply_entities(Batch *batch, DsChange *change)
                           entity->id, entity->norm, entity->category, entity->mention, entity->extractor,
                           entity->header, entity->offsets));
     }
-    if (!stored->ner_tags || !g_strv_contains((const char *const *)stored->ner_tags, change->pipeline))
-        run(batch,
-            ds_sql(batch->connection, "UPDATE documents SET ner_tags = ifnull(ner_tags || ' ', '') || ? WHERE key = ?",
-                   "si", change->pipeline, key));
+    run(batch, ds_sql(batch->connection,
+                      "UPDATE documents SET ner_tags = ifnull(ner_tags || ' ', '') || ?1"
+                      " WHERE key = ?2 AND (ner_tags IS NULL OR NOT instr(' ' || ner_tags || ' ', ' ' || ?1 || ' '))",
+                      "si", change->pipeline, key));
 }
 
 static void clear_entity(gpointer entity)
@@ -266,7 +267,8 @@ DsChange *ds_change_entities(const DsDocument *document, const char *pipeline, c
 {
     DsChange *change = new_change(apply_entities, document->id);
     change->pipeline = keep(change, pipeline);
-    change->content = ds_compress(document->content, document->content ? strlen(document->content) : 0);
+    change->tagged_text = keep(change, document->content ? document->content : "");
+    change->size += strlen(change->tagged_text);
     change->entities = g_array_new(FALSE, FALSE, sizeof(Entity));
     g_array_set_clear_func(change->entities, clear_entity);
     for (guint i = 0; i < entities->len; i++) {

@@ -8,6 +8,7 @@
 typedef struct {
     sqlite3 *db;
     const char *path;
+    guint shard; /* its number, on a reader */
     GHashTable *statements;
     gboolean is_empty; /* nothing was ever written, so there are no tables and every statement gives no rows */
     GError *error;

@@ -1,6 +1,7 @@
 /* The leaves on a path that also stand for the duplicates there. A duplicate is kept in its root's shard, but what is
  * inside that root may be in any. */
 #include "store/index/embedded/leaves.h"
+#include "store/index/embedded/schema.h"
 
 static gboolean is_in_place(const DsQuery *leaf, const char *path)
 {
@@ -15,8 +16,8 @@ static void add_copied_roots(DsConnection *connection, const DsQuery *leaf, GPtr
     while (ds_sql_next(connection, rows)) {
         if (!is_in_place(leaf, ds_sql_text(rows, 0)))
             continue;
-        sqlite3_stmt *root = ds_sql(connection, "SELECT path FROM documents WHERE id_hash = ? AND id = ?", "is",
-                                    (gint64)sqlite3_column_int64(rows, 2), ds_sql_text(rows, 1));
+        sqlite3_stmt *root = ds_sql(connection, "SELECT path FROM documents WHERE " DS_HAS_ID("?1", "?2"), "si",
+                                    ds_sql_text(rows, 1), (gint64)sqlite3_column_int64(rows, 2));
         if (!ds_sql_next(connection, root) || !is_in_place(leaf, ds_sql_text(root, 0)))
             g_ptr_array_add(roots, g_strdup(ds_sql_text(rows, 1)));
     }
@@ -28,7 +29,7 @@ static GPtrArray *copied_roots(DsKeyRange *range, const DsQuery *leaf)
     for (guint shard = 0; shard < ds_shards_count(range->shards) && !range->connection->error; shard++) {
         DsConnection *connection = ds_shard_read(range->shards, shard);
         add_copied_roots(connection, leaf, roots);
-        ds_shard_done(range->shards, shard, connection, &range->connection->error);
+        ds_shard_done(range->shards, connection, &range->connection->error);
     }
     return roots;
 }

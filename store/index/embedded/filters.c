@@ -6,6 +6,10 @@
 #include "store/index/embedded/rows.h"
 #include "store/index/phrase.h"
 
+enum {
+    SELECTIVE_DIGITS = 3 /* of an id; fewer match so many that it is quicker to look at every document */
+};
+
 static const char *const columns[DS_FIELD_COUNT] = {
     [DS_FIELD_ANY] = "1",
     [DS_FIELD_CONTENT] = "nullif(text_length, 0)",
@@ -34,9 +38,15 @@ const char *ds_field_column(DsField field)
     return columns[field];
 }
 
+static gboolean is_start_of_id(const DsQuery *leaf)
+{
+    gsize digits = leaf->field == DS_FIELD_ID && leaf->kind == DS_QUERY_WILDCARD ? strcspn(leaf->text, "*?\\[") : 0;
+    return digits >= SELECTIVE_DIGITS && g_str_equal(leaf->text + digits, "*");
+}
+
 gboolean ds_leaf_is_indexed(const DsQuery *leaf)
 {
-    if (ds_leaf_is_words(leaf) || leaf->field == DS_FIELD_MENTION)
+    if (ds_leaf_is_words(leaf) || leaf->field == DS_FIELD_MENTION || is_start_of_id(leaf))
         return TRUE;
     if (leaf->kind != DS_QUERY_TERM)
         return FALSE;
@@ -83,19 +93,32 @@ static DsMatches *find_mention(DsKeyRange *range, const DsQuery *leaf)
 /* The document with this id, if it is also its own root or digest. */
 static DsMatches *find_own(DsKeyRange *range, const DsQuery *leaf)
 {
-    gint64 key = ds_key_of_id(range->connection, leaf->text);
+    gboolean is_here = ds_shard_of(range->shards, leaf->text) == range->connection->shard;
+    gint64 key = is_here ? ds_key_of_id(range->connection, leaf->text) : 0;
     const char *sql = leaf->field == DS_FIELD_ROOT     ? "SELECT level = 0 FROM documents WHERE key = ?"
                       : leaf->field == DS_FIELD_DIGEST ? "SELECT digest = '' FROM documents WHERE key = ?"
                                                        : "SELECT ?";
     DsMatches *matches = ds_matches_new();
-    if (key >= range->low && key < range->high &&
+    if (key && key >= range->low && key < range->high &&
         ds_sql_run(range->connection, ds_sql(range->connection, sql, "i", key)))
         ds_matches_add(matches, key, 0);
     return matches;
 }
 
+static DsMatches *find_by_start_of_id(DsKeyRange *range, const DsQuery *leaf)
+{
+    g_autofree char *start = g_strndup(leaf->text, strlen(leaf->text) - 1);
+    /* The + keeps SQLite from walking the range of keys instead. */
+    return select_keys(range,
+                       "SELECT key FROM documents WHERE +key BETWEEN ?1 AND ?2 AND +id GLOB ?3 AND " DS_ID_START(
+                           "id") " BETWEEN " DS_ID_START("?4") " AND ?4 || '~' ORDER BY +key",
+                       leaf->text, start);
+}
+
 DsMatches *ds_indexed_find(DsKeyRange *range, const DsQuery *leaf)
 {
+    if (is_start_of_id(leaf))
+        return find_by_start_of_id(range, leaf);
     if (leaf->field == DS_FIELD_MENTION)
         return find_mention(range, leaf);
     if (leaf->field == DS_FIELD_STATE)

@@ -142,9 +142,8 @@ static void add_expression(DsKeyRange *range, DsUnion *found, DsField field, con
         add_rows(
             range, found,
             "SELECT DISTINCT documents.key, 0.5 FROM words(?) CROSS JOIN duplicates ON duplicates.key = words.rowid"
-            " CROSS JOIN documents INDEXED BY documents_by_id ON id_hash = document_hash"
-            " AND documents.id = document_id WHERE words.rowid >= (SELECT min(key) FROM duplicates)"
-            " AND documents.key BETWEEN ? AND ? ORDER BY 1",
+            " CROSS JOIN documents INDEXED BY documents_by_id WHERE words.rowid >= (SELECT min(key) FROM duplicates)"
+            " AND documents.key BETWEEN ? AND ? AND " DS_HAS_ID("document_id", "document_hash") " ORDER BY 1",
             expression, weight);
 }
 

@@ -7,6 +7,8 @@
 #include "store/index/embedded/schema.h"
 
 #define RANGE_DOCUMENTS ((gint64)1 << 19)
+#define RANGE_KEYS (RANGE_DOCUMENTS << DS_LENGTH_BITS)
+#define SLICE_RANGE_KEYS ((gint64)256 << DS_LENGTH_BITS)
 
 struct DsRarities {
     GMutex lock;
@@ -16,7 +18,8 @@ struct DsRarities {
 
 struct DsMatcher {
     DsKeyRange range;
-    gint64 end; /* above every key */
+    gint64 stride; /* from one range to the next */
+    gint64 end;    /* above every key */
     const DsQuery *query;
     DsRarities *rarities;
     GHashTable *sampled; /* from a leaf to its DsMatches in the first range */
@@ -72,11 +75,12 @@ DsMatcher *ds_matcher_new(DsShards *shards, DsConnection *connection, const DsQu
         .range.shards = shards,
         .range.connection = connection,
         .range.low = first,
-        .range.high = first + (RANGE_DOCUMENTS << DS_LENGTH_BITS),
+        .range.high = first + RANGE_KEYS,
         .range.scored = rarities != NULL,
         .range.has_duplicates = ds_sql_run(connection, ds_sql(connection, "SELECT 1 FROM duplicates", "")) != 0,
         .range.expansions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .end = first ? ds_sql_run(connection, ds_sql(connection, "SELECT max(key) FROM documents", "")) + 1 : 0,
+        .stride = RANGE_KEYS,
         .query = query,
         .rarities = rarities,
         .sampled = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
@@ -88,6 +92,15 @@ DsMatcher *ds_matcher_new(DsShards *shards, DsConnection *connection, const DsQu
         rarities->sampled += MIN(documents, RANGE_DOCUMENTS);
     }
     return matcher;
+}
+
+/* The slices take turns at short ranges, so a document stays in its slice while the shard grows. */
+void ds_matcher_keep_slice(DsMatcher *matcher, guint slice, guint slices)
+{
+    DsKeyRange *range = &matcher->range;
+    matcher->stride = slices * SLICE_RANGE_KEYS;
+    range->low += (slice + range->connection->shard) % slices * SLICE_RANGE_KEYS - range->low % matcher->stride;
+    range->high = range->low + SLICE_RANGE_KEYS;
 }
 
 void ds_matcher_free(DsMatcher *matcher)
@@ -202,8 +215,8 @@ DsMatches *ds_matcher_next(DsMatcher *matcher)
         return NULL;
     matcher->current = matcher->query ? evaluate(matcher, matcher->query, NULL) : every(matcher, NULL);
     g_hash_table_remove_all(matcher->sampled);
-    range->low = range->high;
-    range->high += RANGE_DOCUMENTS << DS_LENGTH_BITS;
+    range->low += matcher->stride;
+    range->high += matcher->stride;
     return matcher->current;
 }
 

@@ -18,6 +18,10 @@ DsMatcher *ds_matcher_new(DsShards *shards, DsConnection *connection, const DsQu
 void ds_matcher_free(DsMatcher *matcher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsMatcher, ds_matcher_free)
 
+/* Keeps it to one of several disjoint parts of the shard, at that part's cost. For a matcher without rarities that has
+ * given no matches yet. */
+void ds_matcher_keep_slice(DsMatcher *matcher, guint slice, guint slices);
+
 /* The matches in the next range, which last until the next call; NULL after the last range. */
 DsMatches *ds_matcher_next(DsMatcher *matcher);
 

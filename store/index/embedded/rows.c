@@ -176,6 +176,24 @@ DsDocument *ds_record_read(DsConnection *connection, sqlite3_stmt *row, int colu
     return document;
 }
 
+static char *read_content(DsConnection *connection, sqlite3_stmt *row, int column)
+{
+    gsize size;
+    g_autofree char *content = decompress_column(row, column, &size);
+    if (content && g_utf8_validate_len(content, size, NULL))
+        return g_steal_pointer(&content);
+    ds_connection_damaged(connection);
+    return NULL;
+}
+
+char *ds_content_load(DsConnection *connection, gint64 key)
+{
+    sqlite3_stmt *row = ds_sql(connection, "SELECT content FROM bodies WHERE key = ?", "i", key);
+    char *content = ds_sql_next(connection, row) ? read_content(connection, row, 0) : NULL;
+    sqlite3_reset(row);
+    return content;
+}
+
 DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with_content)
 {
     sqlite3_stmt *row = ds_sql(connection,
@@ -185,12 +203,9 @@ DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with
     g_autoptr(DsDocument) document = ds_sql_next(connection, row) ? ds_record_read(connection, row, 0) : NULL;
     if (!document)
         return NULL;
-    gsize size;
-    document->content = with_content ? decompress_column(row, 1, &size) : NULL;
-    if (with_content && !(document->content && g_utf8_validate_len(document->content, size, NULL))) {
-        ds_connection_damaged(connection);
+    document->content = with_content ? read_content(connection, row, 1) : NULL;
+    if (with_content && !document->content)
         return NULL;
-    }
     for (DsState state = 0; state < DS_STATE_COUNT; state++)
         if (g_strcmp0(ds_sql_text(row, 2), ds_state_name(state)) == 0)
             document->state = state;
@@ -204,8 +219,8 @@ DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with
 
 gint64 ds_key_of_id(DsConnection *connection, const char *id)
 {
-    return ds_sql_run(connection, ds_sql(connection, "SELECT key FROM documents WHERE id_hash = ? AND id = ?", "is",
-                                         ds_id_hash(id), id));
+    return ds_sql_run(connection, ds_sql(connection, "SELECT key FROM documents WHERE " DS_HAS_ID("?1", "?2"), "si", id,
+                                         ds_id_hash(id)));
 }
 
 DsRowReader ds_row_reader(DsConnection *connection, const char *table, const char *columns)

@@ -32,6 +32,9 @@ DsDocument *ds_record_read(DsConnection *connection, sqlite3_stmt *row, int colu
 /* The document as it stands, or NULL if there is none. */
 DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with_content);
 
+/* Only its text, or NULL if there is no such document. */
+char *ds_content_load(DsConnection *connection, gint64 key);
+
 /* 0 if there is none. */
 gint64 ds_key_of_id(DsConnection *connection, const char *id);
 

@@ -11,20 +11,22 @@ static const char tables[] =
     " text_length INTEGER, created INTEGER, modified INTEGER, extracted INTEGER, type TEXT, category TEXT,"
     " language TEXT, ner_tags TEXT, version INTEGER, children INTEGER, id TEXT, digest TEXT, title TEXT, path TEXT,"
     " reason TEXT);"
-    "CREATE INDEX documents_by_id ON documents(id_hash);"
-    "CREATE INDEX documents_not_read ON documents(state) WHERE state != 'read';"
-    "CREATE TABLE bodies(key INTEGER PRIMARY KEY, record BLOB, content BLOB);"
-    "CREATE TABLE duplicates(key INTEGER PRIMARY KEY, document_hash INTEGER, document_id TEXT, id TEXT, path TEXT);"
-    "CREATE INDEX duplicates_by_document ON duplicates(document_hash, id);"
-    "CREATE TABLE entities(document INTEGER, id TEXT, norm TEXT, category TEXT, mention TEXT, extractor TEXT,"
-    " header TEXT, offsets BLOB, UNIQUE(document, id));"
-    "CREATE INDEX entities_by_norm ON entities(norm, document, category);"
-    "CREATE VIRTUAL TABLE words USING fts5(" DS_COLUMNS ", content='', columnsize=0, tokenize=split);"
-    "INSERT INTO words(words, rank) VALUES('hashsize', 33554432);"
-    "INSERT INTO words(words, rank) VALUES('automerge', 8);"
-    "INSERT INTO words(words, rank) VALUES('crisismerge', 32);"
-    "INSERT INTO words(words, rank) VALUES('pgsz', 4000);"
-    "PRAGMA user_version = " G_STRINGIFY(DS_INDEX_FORMAT) "; COMMIT";
+    "CREATE INDEX documents_by_id ON documents(" DS_ID_START(
+        "id") ");"
+              "CREATE INDEX documents_not_read ON documents(state) WHERE state != 'read';"
+              "CREATE TABLE bodies(key INTEGER PRIMARY KEY, record BLOB, content BLOB);"
+              "CREATE TABLE duplicates(key INTEGER PRIMARY KEY, document_hash INTEGER, document_id TEXT, id TEXT, path "
+              "TEXT);"
+              "CREATE INDEX duplicates_by_document ON duplicates(document_hash, id);"
+              "CREATE TABLE entities(document INTEGER, id TEXT, norm TEXT, category TEXT, mention TEXT, extractor TEXT,"
+              " header TEXT, offsets BLOB, UNIQUE(document, id));"
+              "CREATE INDEX entities_by_norm ON entities(norm, document, category);"
+              "CREATE VIRTUAL TABLE words USING fts5(" DS_COLUMNS ", content='', columnsize=0, tokenize=split);"
+              "INSERT INTO words(words, rank) VALUES('hashsize', 33554432);"
+              "INSERT INTO words(words, rank) VALUES('automerge', 8);"
+              "INSERT INTO words(words, rank) VALUES('crisismerge', 32);"
+              "INSERT INTO words(words, rank) VALUES('pgsz', 4000);"
+              "PRAGMA user_version = " G_STRINGIFY(DS_INDEX_FORMAT) "; COMMIT";
 
 /* How much one occurrence of a word counts in each column. */
 static const double column_weights[DS_COLUMN_COUNT] = {

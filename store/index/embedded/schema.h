@@ -5,7 +5,7 @@
 #include "store/index/query.h"
 
 /* Covers the tables, the words (store/index/words.h) and the choice of shard. */
-#define DS_INDEX_FORMAT 1
+#define DS_INDEX_FORMAT 2
 
 /* The columns of the full-text table. Each is given as words that end with a NUL. */
 typedef enum {
@@ -36,8 +36,16 @@ gint64 ds_document_key(gint64 sequence, gsize words);
 /* Roughly the number of words that the key was made with. */
 float ds_key_words(gint64 key);
 
-/* Picks the shard, and finds the id in it. */
+/* Picks the shard. */
 gint64 ds_id_hash(const char *id);
+
+/* Documents are indexed by the start of their id, which is what people type. */
+#define DS_ID_START(id) "substr(" id ", 1, 10)"
+
+/* SQL for the document that has this id and hash. The hash is what a shard of format 1 indexes. Without
+ * the +, SQLite would put the id in place of the column, and so lose the index. */
+#define DS_HAS_ID(id, hash) \
+    DS_ID_START("documents.id") " = " DS_ID_START(id) " AND id_hash = " hash " AND +documents.id = " id
 
 /* A reader needs only the first. The second makes the tables if there are none, under the writers' lock. */
 void ds_schema_teach(DsConnection *connection);

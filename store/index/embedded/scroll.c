@@ -22,7 +22,7 @@ gboolean ds_embedded_get(DsIndex *index, const char *id, const char *root_id, Ds
     guint shard = ds_shard_of(shards, id);
     DsConnection *connection = ds_shard_read(shards, shard);
     g_autoptr(DsDocument) found = ds_document_load(connection, ds_key_of_id(connection, id), TRUE);
-    gboolean done = ds_shard_done(shards, shard, connection, error);
+    gboolean done = ds_shard_done(shards, connection, error);
     *document = done ? g_steal_pointer(&found) : NULL;
     return done;
 }
@@ -37,18 +37,15 @@ static int compare_places(gconstpointer left, gconstpointer right)
     return (a->id_hash > b->id_hash) - (a->id_hash < b->id_hash);
 }
 
-static GArray *places_in_slice(DsConnection *connection, const DsMatches *matches, const DsScroll *scroll)
+static void order_by_id(DsConnection *connection, DsMatches *matches)
 {
-    GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GArray) places = g_array_sized_new(FALSE, FALSE, sizeof(Place), matches->len);
     DsRowReader reader = ds_row_reader(connection, "documents", "id_hash");
-    for (guint i = 0; i < matches->len && ds_row_reader_seek(&reader, ds_match_at(matches, i)->key); i++) {
-        Place place = {ds_match_at(matches, i)->key, sqlite3_column_int64(reader.row, 1)};
-        if (!scroll->slices || place.id_hash % scroll->slices == scroll->slice)
-            g_array_append_val(places, place);
-    }
-    if (places->len <= MOST_ORDERED)
-        g_array_sort(places, compare_places);
-    return places;
+    for (guint i = 0; i < matches->len && ds_row_reader_seek(&reader, ds_match_at(matches, i)->key); i++)
+        g_array_append_vals(places, &(Place){ds_match_at(matches, i)->key, sqlite3_column_int64(reader.row, 1)}, 1);
+    g_array_sort(places, compare_places);
+    for (guint i = 0; i < places->len; i++)
+        ds_match_at(matches, i)->key = g_array_index(places, Place, i).key;
 }
 
 /* Work that is done on every shard. The first failure is kept. */
@@ -67,7 +64,7 @@ static void work_on_shard(guint shard, gpointer data)
     DsConnection *connection = ds_shard_read(round->shards, shard);
     round->work(round->shards, connection, round->data);
     GError *error = NULL;
-    if (!ds_shard_done(round->shards, shard, connection, &error) &&
+    if (!ds_shard_done(round->shards, connection, &error) &&
         !g_atomic_pointer_compare_and_exchange(&round->error, NULL, error))
         g_error_free(error);
 }
@@ -95,11 +92,14 @@ static void scroll_shard(DsShards *shards, DsConnection *connection, gpointer da
 {
     Visit *visit = data;
     g_autoptr(DsMatcher) matcher = ds_matcher_new(shards, connection, visit->query, NULL);
-    for (const DsMatches *matches; !g_atomic_int_get(&visit->stopped) && (matches = ds_matcher_next(matcher));) {
-        g_autoptr(GArray) places = places_in_slice(connection, matches, visit->scroll);
-        for (guint i = 0; i < places->len && !g_atomic_int_get(&visit->stopped); i++) {
+    if (visit->scroll->slices)
+        ds_matcher_keep_slice(matcher, visit->scroll->slice, visit->scroll->slices);
+    for (DsMatches *matches; !g_atomic_int_get(&visit->stopped) && (matches = ds_matcher_next(matcher));) {
+        if (matches->len <= MOST_ORDERED)
+            order_by_id(connection, matches);
+        for (guint i = 0; i < matches->len && !g_atomic_int_get(&visit->stopped); i++) {
             g_autoptr(DsDocument) document =
-                ds_document_load(connection, g_array_index(places, Place, i).key, visit->scroll->with_content);
+                ds_document_load(connection, ds_match_at(matches, i)->key, visit->scroll->with_content);
             if (document && !visit->visit(document, visit->data))
                 g_atomic_int_set(&visit->stopped, TRUE);
         }
@@ -129,14 +129,24 @@ gboolean ds_embedded_scroll(DsIndex *index, const DsScroll *scroll, DsDocumentFu
     return languages != NULL;
 }
 
+typedef struct {
+    guint first, end;
+} ShardSpan;
+
+/* The shard of one document, or with NULL all of them. */
+static ShardSpan shards_holding(const DsShards *shards, const char *id)
+{
+    guint first = id ? ds_shard_of(shards, id) : 0;
+    return (ShardSpan){first, id ? first + 1 : ds_shards_count(shards)};
+}
+
 gboolean ds_embedded_scroll_duplicates(DsIndex *index, const char *document_id, DsDuplicateFunc visit, gpointer data,
                                        GError **error)
 {
     DsShards *shards = ds_shards_of(index);
-    guint first = document_id ? ds_shard_of(shards, document_id) : 0;
-    guint end = document_id ? first + 1 : ds_shards_count(shards);
+    ShardSpan span = shards_holding(shards, document_id);
     gboolean stopped = FALSE;
-    for (guint shard = first; shard < end && !stopped; shard++) {
+    for (guint shard = span.first; shard < span.end && !stopped; shard++) {
         DsConnection *connection = ds_shard_read(shards, shard);
         sqlite3_stmt *rows = ds_sql(connection,
                                     "SELECT id, path, document_id FROM duplicates WHERE document_hash BETWEEN ?1 AND ?2"
@@ -145,7 +155,7 @@ gboolean ds_embedded_scroll_duplicates(DsIndex *index, const char *document_id, 
                                     document_id ? ds_id_hash(document_id) : G_MAXINT64, document_id);
         while (!stopped && ds_sql_next(connection, rows))
             stopped = !visit(&(DsDuplicate){ds_sql_text(rows, 0), ds_sql_text(rows, 1), ds_sql_text(rows, 2)}, data);
-        if (!ds_shard_done(shards, shard, connection, error))
+        if (!ds_shard_done(shards, connection, error))
             return FALSE;
     }
     return TRUE;
@@ -181,14 +191,16 @@ gboolean ds_embedded_scroll_entities(DsIndex *index, const DsQuery *query, DsEnt
                                      GError **error)
 {
     DsShards *shards = ds_shards_of(index);
+    gboolean is_of_one = query && query->kind == DS_QUERY_TERM && query->field == DS_FIELD_ID;
+    ShardSpan span = shards_holding(shards, is_of_one ? query->text : NULL);
     gboolean stopped = FALSE;
-    for (guint shard = 0; shard < ds_shards_count(shards) && !stopped; shard++) {
+    for (guint shard = span.first; shard < span.end && !stopped; shard++) {
         DsConnection *connection = ds_shard_read(shards, shard);
         g_autoptr(DsMatcher) matcher = ds_matcher_new(shards, connection, query, NULL);
         for (const DsMatches *matches; !stopped && (matches = ds_matcher_next(matcher));)
             for (guint i = 0; i < matches->len && !stopped; i++)
                 stopped = !visit_entities(connection, ds_match_at(matches, i)->key, visit, data);
-        if (!ds_shard_done(shards, shard, connection, error))
+        if (!ds_shard_done(shards, connection, error))
             return FALSE;
     }
     return TRUE;

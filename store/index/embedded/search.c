@@ -10,6 +10,7 @@
 enum {
     SPARE_FOR_COPIES = 64,
     MORE_FOR_COPIES = 16, /* times as many, when the spare ones were not enough */
+    HITS_AT_ONCE = 2048,
 };
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
     DsRarities *rarities;
     Part *parts;
     GArray *page; /* Ranked */
+    guint taken;  /* of the page, before `hits` */
     GPtrArray *hits;
 } Search;
 
@@ -167,12 +169,15 @@ static gboolean rank(Search *search, guint64 *total)
 static void load_hits(guint shard, gpointer data)
 {
     Search *search = data;
-    for (guint i = 0; i < search->page->len; i++) {
-        const Ranked *ranked = &g_array_index(search->page, Ranked, i);
-        DsDocument *document =
-            ranked->shard == shard ? ds_document_load(search->parts[shard].connection, ranked->key, TRUE) : NULL;
-        if (!document)
+    for (guint i = 0; i < search->hits->len; i++) {
+        const Ranked *ranked = &g_array_index(search->page, Ranked, search->taken + i);
+        if (ranked->shard != shard)
             continue;
+        DsDocument *document = ds_document_load(search->parts[shard].connection, ranked->key, TRUE);
+        if (!document) {
+            ds_connection_damaged(search->parts[shard].connection);
+            return;
+        }
         DsHit *hit = search->hits->pdata[i] = g_new0(DsHit, 1);
         hit->document = document;
         hit->score = ranked->score;
@@ -205,6 +210,25 @@ static void count_copies(guint shard, gpointer data)
                 copies += count_duplicates(connection, document->digest);
         }
         g_atomic_int_add(&hit->copies, (guint)copies);
+    }
+}
+
+static void make_hits(Search *search)
+{
+    const DsSearch *asked = search->search;
+    for (guint count;; search->taken += count) {
+        guint left = search->page->len - search->taken;
+        count = asked->take_early ? MIN(left, HITS_AT_ONCE) : left;
+        g_ptr_array_set_size(search->hits, (gint)count);
+        ds_in_parallel(ds_shards_count(search->shards), load_hits, search);
+        ds_in_parallel(ds_shards_count(search->shards), count_copies, search);
+        /* A hit is missing only when its shard has failed. */
+        if (count == left || g_ptr_array_find(search->hits, NULL, NULL))
+            return;
+        gboolean goes_on = asked->take_early(search->hits, asked->data);
+        g_ptr_array_set_size(search->hits, 0);
+        if (!goes_on)
+            return;
     }
 }
 
@@ -245,15 +269,11 @@ GPtrArray *ds_embedded_search(DsIndex *index, const DsSearch *search, guint64 *t
     guint64 matching;
     while (!rank(&state, &matching))
         state.wanted *= MORE_FOR_COPIES;
-    g_ptr_array_set_size(hits, (gint)page->len);
-    ds_in_parallel(count, load_hits, &state);
-    ds_in_parallel(count, count_copies, &state);
+    make_hits(&state);
 
     gboolean done = TRUE;
     for (guint shard = 0; shard < count; shard++)
-        done = ds_shard_done(shards, shard, parts[shard].connection, done ? error : NULL) && done;
-    while (g_ptr_array_remove(hits, NULL))
-        continue;
+        done = ds_shard_done(shards, parts[shard].connection, done ? error : NULL) && done;
     if (total)
         *total = matching;
     return done ? g_steal_pointer(&hits) : NULL;

@@ -216,6 +216,7 @@ DsConnection *ds_shard_read(DsShards *shards, guint shard)
     DsConnection *connection = g_async_queue_try_pop(shards->all[shard].readers);
     if (!connection) {
         connection = ds_connection_open(shards->all[shard].path);
+        connection->shard = shard;
         ds_schema_teach(connection);
     }
     if (!connection->error)
@@ -228,13 +229,13 @@ DsConnection *ds_shard_read(DsShards *shards, guint shard)
     return connection;
 }
 
-gboolean ds_shard_done(DsShards *shards, guint shard, DsConnection *connection, GError **error)
+gboolean ds_shard_done(DsShards *shards, DsConnection *connection, GError **error)
 {
     if (!ds_connection_end(connection, error)) {
         ds_connection_close(connection);
         return FALSE;
     }
-    g_async_queue_push(shards->all[shard].readers, connection);
+    g_async_queue_push(shards->all[connection->shard].readers, connection);
     return TRUE;
 }
 

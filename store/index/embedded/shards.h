@@ -23,7 +23,7 @@ gboolean ds_shards_sync(DsShards *shards, GError **error);
 
 /* A connection that sees the shard as it is now, until it is given back. Giving it back reports its failure. */
 DsConnection *ds_shard_read(DsShards *shards, guint shard);
-gboolean ds_shard_done(DsShards *shards, guint shard, DsConnection *connection, GError **error);
+gboolean ds_shard_done(DsShards *shards, DsConnection *connection, GError **error);
 
 /* Calls `work` for each number below `count`, on as many threads as there are cores. */
 void ds_in_parallel(guint count, void (*work)(guint number, gpointer data), gpointer data);

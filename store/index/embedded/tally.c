@@ -21,9 +21,9 @@ typedef struct {
     GError *error;
 } Tally;
 
-static void end_shard(Tally *tally, guint shard, DsConnection *connection)
+static void end_shard(Tally *tally, DsConnection *connection)
 {
-    ds_shard_done(tally->shards, shard, connection, tally->error ? NULL : &tally->error);
+    ds_shard_done(tally->shards, connection, tally->error ? NULL : &tally->error);
 }
 
 static gboolean run_tally(Tally *tally, void (*work)(guint shard, gpointer tally), GError **error)
@@ -43,7 +43,7 @@ static void count_shard(guint shard, gpointer data)
     guint64 count = ds_count_matches(tally->shards, connection, tally->query);
     DS_HOLD(&tally->lock);
     tally->count += count;
-    end_shard(tally, shard, connection);
+    end_shard(tally, connection);
 }
 
 gboolean ds_embedded_count(DsIndex *index, const DsQuery *query, guint64 *count, GError **error)
@@ -124,7 +124,7 @@ static void facet_shard(guint shard, gpointer data)
     g_hash_table_iter_init(&each, buckets);
     for (gpointer key, bucket; g_hash_table_iter_next(&each, &key, &bucket);)
         add_to_bucket(tally->buckets, key, ((DsBucket *)bucket)->value, ((DsBucket *)bucket)->count);
-    end_shard(tally, shard, connection);
+    end_shard(tally, connection);
 }
 
 static int compare_buckets(gconstpointer left, gconstpointer right)

@@ -8,8 +8,10 @@
 #include "engine/files.h"
 #include "engine/lock.h"
 #include "store/index/embedded/embedded.h"
-#include "store/index/embedded/schema.h"
+#include "store/index/embedded/leaves.h"
+#include "store/index/embedded/rows.h"
 #include "store/index/query.h"
+#include "store/index/words.h"
 #include "tests/store/index/index_contract.h"
 #include "tests/support/testing.h"
 
@@ -170,6 +172,102 @@ static void odd_paths_are_found_whole(void **state)
     }
 }
 
+static gboolean note_name(DsDocument *document, gpointer names)
+{
+    assert_true(g_hash_table_add(names, g_strdup(document->name)));
+    return TRUE;
+}
+
+static void put_numbered(DsIndex *index, guint first, guint end)
+{
+    for (guint i = first; i < end; i++) {
+        g_autofree char *name = g_strdup_printf("%u", i);
+        DsDocument *document = sample_document(name, "text");
+        document->length = i;
+        put_document(index, document);
+    }
+    sync_index(index);
+}
+
+static void slices_share_the_documents_and_keep_theirs_as_more_come(void **state)
+{
+    g_autoptr(DsIndex) index = open_with(*state, 2);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(DsQuery) first = ds_query_range(DS_FIELD_LENGTH, 0, 2999);
+    put_numbered(index, 0, 3000);
+    for (guint slice = 0; slice < 3; slice++) {
+        guint before = g_hash_table_size(names);
+        assert_true(index->scroll(index, &(DsScroll){first, .slice = slice, .slices = 3}, note_name, names, NULL));
+        assert_in_range(g_hash_table_size(names) - before, 800, 1200);
+        put_numbered(index, 3000 + 300 * slice, 3300 + 300 * slice);
+    }
+    assert_int_equal(g_hash_table_size(names), 3000);
+}
+
+static gboolean check_order(const GPtrArray *hits, gpointer next)
+{
+    for (guint i = 0; i < hits->len; i++)
+        assert_int_equal(((DsHit *)hits->pdata[i])->document->length, (*(guint *)next)++);
+    return TRUE;
+}
+
+static void many_hits_are_handed_over_in_portions_and_in_order(void **state)
+{
+    g_autoptr(DsIndex) index = open_with(*state, 2);
+    put_numbered(index, 0, 4500);
+    guint next = 7;
+    DsSearch search = {.sort = "size", .offset = next, .take_early = check_order, .data = &next};
+    g_autoptr(GPtrArray) rest = index->search(index, &search, NULL, NULL);
+    assert_in_range(rest->len, 1, 2048);
+    check_order(rest, &next);
+    assert_int_equal(next, 4500);
+}
+
+static void any_start_of_an_id_finds_its_document(void **state)
+{
+    g_autoptr(DsIndex) index = open_with(*state, 2);
+    put_numbered(index, 0, 20);
+    g_autoptr(DsDocument) wanted = sample_document("7", "");
+    for (int digits = 2; digits <= 96; digits++) {
+        g_autofree char *query = g_strdup_printf("id:%.*s*", digits, wanted->id);
+        g_autofree char *other = g_strdup_printf("id:%.*sx*", digits, wanted->id);
+        assert_finds(index, query, "7");
+        assert_finds(index, other, "");
+    }
+}
+
+static void an_id_is_found_without_a_scan(void **state)
+{
+    g_autoptr(DsIndex) index = open_with(*state, 1);
+    put_numbered(index, 0, 20);
+    g_autoptr(DsDocument) wanted = sample_document("19", "");
+    g_autofree char *path = first_shard(*state, index), *start = g_strdup_printf("%.6s*", wanted->id);
+    g_autoptr(DsQuery) leaf = ds_query_leaf(DS_QUERY_WILDCARD, DS_FIELD_ID, start);
+    DsConnection *connection = ds_connection_open(path);
+    assert_true(ds_leaf_is_indexed(leaf));
+    g_autoptr(DsMatches) found = ds_indexed_find(&(DsKeyRange){.connection = connection, .high = G_MAXINT64}, leaf);
+    assert_int_equal(found->len, 1);
+    assert_int_equal(ds_key_of_id(connection, wanted->id), ds_match_at(found, 0)->key);
+    for (sqlite3_stmt *used = NULL; (used = sqlite3_next_stmt(connection->db, used));)
+        assert_int_equal(sqlite3_stmt_status(used, SQLITE_STMTSTATUS_FULLSCAN_STEP, FALSE), 0);
+    ds_connection_close(connection);
+}
+
+static void words_are_the_same_wherever_they_fall_in_a_text(void **state)
+{
+    g_autofree char *lengthy = g_strnfill(DS_MAX_WORD + 9, 'Q');
+    g_autofree char *sample =
+        g_strconcat("One,two  caf\u00e9s so\u00adft 4\u8f6f \u4ef6x \u201cq\xffz ", lengthy, " end", NULL);
+    g_autofree char *cut = g_strnfill(DS_MAX_WORD, 'q');
+    g_autofree char *expected = g_strconcat("one two cafes soft 4 \u8f6f\u4ef6 \u4ef6 x q z ", cut, " end ", NULL);
+    for (int margin = 0; margin <= 2 * DS_MAX_WORD; margin++) {
+        g_autofree char *text = g_strdup_printf("%*s%s", margin, "", sample);
+        g_autoptr(GString) words = g_string_new(NULL);
+        assert_int_equal(ds_words_append(words, text, ' '), 12);
+        assert_string_equal(words->str, expected);
+    }
+}
+
 static gboolean rewrite(DsDocument *document, gpointer index)
 {
     put_document(index, sample_document(document->name, "after"));
@@ -271,6 +369,11 @@ int main(void)
         TEST(wildcards_see_the_words_of_every_segment),
         TEST(a_query_spans_the_ranges_of_a_large_shard),
         TEST(odd_paths_are_found_whole),
+        TEST(slices_share_the_documents_and_keep_theirs_as_more_come),
+        TEST(many_hits_are_handed_over_in_portions_and_in_order),
+        TEST(any_start_of_an_id_finds_its_document),
+        TEST(an_id_is_found_without_a_scan),
+        TEST(words_are_the_same_wherever_they_fall_in_a_text),
         TEST(a_scroll_may_write_to_the_index),
         TEST(after_a_full_disk_no_sync_succeeds),
         TEST(an_index_that_another_emptied_has_vanished),
