@@ -144,6 +144,20 @@ def test_locked_members_are_listed_and_a_password_opens_them(read, data, pack, t
         assert_whole(documents)
 
 
+def test_members_with_different_passwords_each_wait_for_their_own(read, data, pack, tmp_path):
+    pack("7z", "a", "-pfirst", data / "a.7z", names=["note0.txt", "note1.txt"])
+    pack("7z", "a", "-psecond", data / "a.7z", names=["note2.txt", "note3.txt"])
+    documents = read(*passwords(tmp_path, "first"))["a.7z"]
+    assert [documents[name]["ds"]["state"] for name in MEMBERS] == ["read", "read", "locked", "locked"]
+    assert_whole(read(*passwords(tmp_path, "second", "first"))["a.7z"])
+
+
+def test_a_wrong_password_is_not_believed_for_a_long_stored_member(read, data, pack, tmp_path):
+    (pack.folder / "long.txt").write_text("marker " * 200_000)
+    pack("7z", "a", "-mx0", "-psesame", data / "a.7z", names=["long.txt"])
+    assert read(*passwords(tmp_path, "wrong", "sesame"))["a.7z"]["long.txt"]["content"].startswith("marker marker")
+
+
 def test_a_wrong_password_that_passes_the_short_check_is_not_believed(read, data, pack, tmp_path):
     pack("zip", "-P", "sesame", data / "a.zip")
     assert_whole(read(*passwords(tmp_path, *(f"wrong{n}" for n in range(2000)), "sesame"))["a.zip"])
@@ -245,6 +259,19 @@ def rar_volumes(version, size):
             yield b"Rar!\x1a\x07\0" + block(0x73, 0x11 | (not number) << 8, rest=bytes(6)) + body + block(0x7B, more)
         else:
             yield b"Rar!\x1a\x07\x01\0" + block(1, 0, *((3, number) if number else (1,))) + body + block(5, 0, more)
+
+
+def test_the_archive_after_a_program_is_read(read, data, pack):
+    pack("7z", "a", "-mx1", "a.7z")
+    archives = [(pack.folder / "a.7z").read_bytes(), *rar_volumes(4, 1 << 20), *rar_volumes(5, 1 << 20)]
+    program = b"MZ" + b"".join(archive[:8] + bytes(5000) for archive in archives)
+    for number, archive in enumerate([*archives, b""]):
+        (data / f"{number}.exe").write_bytes(program + archive)
+    found = read()
+    assert found.pop("3.exe")["3.exe"]["ds"]["state"] == "unsupported"
+    assert len(found) == 3
+    for documents in found.values():
+        assert_whole(documents)
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@ import sqlite3
 import struct
 from contextlib import closing
 
-from samples import pdf
+import pytest
+from samples import pdf, tar_of, zip_of
 
 
 def make_sqlite(path, rows):
@@ -53,3 +54,97 @@ def test_a_damaged_or_encrypted_access_database_says_which(ds, data):
     states = {d["ds"]["name"]: (d["contentType"], d["ds"]["state"]) for d in ds.lines("extract", data)}
     assert states["encrypted.accdb"] == ("application/x-msaccess", "locked")
     assert states["cut.accdb"] == ("application/x-msaccess", "failed")
+
+
+def memo_table(version, pointers):
+    width = len(pointers[0])
+    header = struct.pack("<4BIHH17xB2x", version, 119, 4, 1, len(pointers), 97, 2 + width, 0x65)
+    header += struct.pack("<11sc4xB15x11sc4xB15x", b"KEY", b"C", 1, b"NOTE", b"M", width) + b"\r"
+    return header + b"".join(b" k" + pointer for pointer in pointers)
+
+
+def tables_with_memos():
+    """Each has a memo of three blocks, none, and a PDF."""
+    memos = [("Иванов " * 170 + "end").encode("cp866"), pdf("marker")]
+    digits = [b"1".rjust(10), b" " * 10, b"4".rjust(10)]
+
+    def blocks(header, wrap):
+        return header.ljust(512, b"\0") + wrap(memos[0]).ljust(1536, b"x") + wrap(memos[1])
+
+    return {
+        "three.dbf": memo_table(0x83, digits),
+        "three.dbt": blocks(b"", lambda memo: memo + b"\x1a\x1a"),
+        "FOUR.DBF": memo_table(0x8B, digits),
+        "FOUR.dbt": blocks(bytes(20) + b"\0\2", lambda memo: struct.pack("<II", 0x8FFFF, len(memo) + 8) + memo),
+        "fox.dbf": memo_table(0x30, [struct.pack("<I", block) for block in (8, 0, 32)]),
+        "fox.fpt": blocks(bytes(7) + b"\x40", lambda memo: struct.pack(">II", 1, len(memo)) + memo),
+    }
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_dbf_memos_are_read_with_their_table(ds, data, zipped):
+    files = tables_with_memos()
+    for name, content in {"a.zip": zip_of(files)}.items() if zipped else files.items():
+        (data / name).write_bytes(content)
+    documents = ds.lines("extract", data)
+    assert {d["ds"]["state"] for d in documents} == {"read"}
+    assert sorted(d["content"] for d in documents if d["content"]) == [
+        *["KEY\tNOTE\nk\t" + "Иванов " * 170 + "end\nk\t\nk"] * 3,
+        *["marker"] * 3,
+    ]
+
+
+def test_memos_that_are_missing_or_cut_short_are_a_gap(ds, data):
+    files = tables_with_memos()
+    (data / "three.dbf").write_bytes(files["three.dbf"])
+    (data / "fox.dbf").write_bytes(files["fox.dbf"])
+    (data / "fox.fpt").write_bytes(files["fox.fpt"][:-10])
+    assert {d["ds"]["name"]: d["ds"]["reason"] for d in ds.lines("extract", data) if d["ds"]["state"] == "partial"} == {
+        "three.dbf": "its memo file three.dbt is missing",
+        "fox.dbf": "its memo file is damaged or cut short",
+    }
+
+
+def database_and_log(folder, before, after):
+    """Their bytes while the database is open, with a checkpoint between the two scripts."""
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "a.db", isolation_level=None)) as database:
+        database.executescript(f"PRAGMA journal_mode = WAL; {before}; PRAGMA wal_checkpoint(RESTART); {after}")
+        return {name: (folder / name).read_bytes() for name in ("a.db", "a.db-wal")}
+
+
+@pytest.mark.parametrize("tarred", [False, True])
+def test_a_log_gives_the_rows_that_it_adds_or_changes(ds, data, tmp_path, tarred):
+    files = database_and_log(
+        tmp_path / "live",
+        "CREATE TABLE t (payee); INSERT INTO t VALUES ('kept'), ('before'), ('deleted')",
+        "UPDATE t SET payee = 'after' WHERE rowid = 2; DELETE FROM t WHERE rowid = 3; INSERT INTO t VALUES ('added');"
+        "CREATE TABLE u (key PRIMARY KEY) WITHOUT ROWID; INSERT INTO u VALUES ('new')",
+    )
+    for name, content in {"a.tar": tar_of(files)}.items() if tarred else files.items():
+        (data / name).write_bytes(content)
+    found = {d["ds"]["name"]: (d["ds"]["state"], d["content"]) for d in ds.lines("extract", data)}
+    assert found["a.db"] == ("read", "t\npayee\nkept\nbefore\ndeleted")
+    assert found["a.db-wal"] == ("read", "t\npayee\nafter\nadded\nu\nkey\nnew")
+
+
+def test_equal_databases_with_different_logs_lose_no_rows(ds, data, tmp_path):
+    for word in ("first", "second"):
+        files = database_and_log(tmp_path / word, "CREATE TABLE t (payee)", f"INSERT INTO t VALUES ('{word}')")
+        for name, content in files.items():
+            (data / f"{word}-{name}").write_bytes(content)
+    assert (data / "first-a.db").read_bytes() == (data / "second-a.db").read_bytes()
+    ds("index", data)
+    assert [len(ds.search(f"content:{word}")) for word in ("first", "second")] == [1, 1]
+
+
+def test_a_log_that_is_damaged_or_alone_gives_what_it_can(ds, data, tmp_path):
+    files = database_and_log(
+        tmp_path / "live", "", "CREATE TABLE t (payee); INSERT INTO t VALUES ('early'); INSERT INTO t VALUES ('later')"
+    )
+    (data / "a.db").write_bytes(files["a.db"])
+    (data / "a.db-wal").write_bytes(files["a.db-wal"].replace(b"later", b"LATER"))
+    (data / "alone-wal").write_bytes(files["a.db-wal"])
+    found = {d["ds"]["name"]: (d["ds"].get("reason"), d["content"]) for d in ds.lines("extract", data)}
+    assert found["a.db-wal"] == ("its later transactions are damaged", "t\npayee\nearly")
+    assert found["alone-wal"] == ("its database alone is missing", "t\npayee\nearly\nlater")

@@ -34,7 +34,8 @@ typedef struct {
 
 typedef struct {
     DsReader reader;
-    DsBackend *udf; /* reads it in our place, if set */
+    DsBackend *udf;    /* reads it in our place, if set */
+    GError *udf_error; /* why it could not, told after the last file */
     DsSource *source;
     gboolean joliet;
     GArray *folders; /* by offset */
@@ -198,6 +199,7 @@ static void close_iso(DsReader *reader)
     g_autofree Iso *self = (Iso *)reader;
     if (self->udf)
         ds_backend_close(&self->udf->reader);
+    g_clear_error(&self->udf_error);
     g_array_unref(self->folders);
     ds_source_unref(self->content);
 }
@@ -212,7 +214,7 @@ static DsReader *open_iso(DsInput *input, const char *type, GError **error)
     gboolean has_udf = FALSE, has_root = choose_root(self, &root, &has_udf);
     /* Beside UDF, the ISO 9660 tree may hold no more than a note that says so. */
     if (has_udf)
-        self->udf = ds_seven_zip_open(input, input->source, DS_SEVEN_ZIP_UDF, has_root ? NULL : error);
+        self->udf = ds_seven_zip_open(input, input->source, DS_SEVEN_ZIP_UDF, has_root ? &self->udf_error : error);
     if (self->udf) {
         self->reader.extent = self->udf->reader.extent;
     } else if (has_root) {
@@ -271,6 +273,9 @@ static gboolean next_file(DsReader *reader, guint64 from, DsChild *child, GError
             return TRUE;
         }
     }
+    if (self->udf_error)
+        return ds_fail_cause(error, ds_cause_of(self->udf_error), "its UDF folders were not read: %s",
+                             self->udf_error->message);
     return reader->extent > self->source->size && ds_member_fail_cut_short(error);
 }
 

@@ -95,3 +95,8 @@ DsStream *ds_member_stream(DsSource *source, guint64 offset, guint64 size)
         return range;
     return ds_stream_new(read_remains, range, (GDestroyNotify)ds_stream_free);
 }
+
+gboolean ds_is_program(const DsInput *input)
+{
+    return ds_input_has(input, 0, "MZ", 2) || ds_input_has(input, 0, "\177ELF", 4) || ds_input_has(input, 0, "#!", 2);
+}

@@ -18,3 +18,6 @@ gboolean ds_member_fail_cut_short(GError **error);
 
 /* `size` bytes in place. If the source ends sooner, a stream of what there is and then an error. */
 DsStream *ds_member_stream(DsSource *source, guint64 offset, guint64 size);
+
+/* Whether the input starts as a program does, which may have an archive after it. */
+gboolean ds_is_program(const DsInput *input);

@@ -2,13 +2,11 @@
 #include "stages/extract/formats/archive/backend.h"
 #include "stages/extract/formats/archive/formats.h"
 
-#define SEVEN_Z_TYPE "application/x-7z-compressed"
-
 static const struct {
     DsSignature signature;
     DsSevenZipHandler handler; /* else libarchive reads it */
 } kinds[] = {
-    {DS_SIGNATURE(SEVEN_Z_TYPE, 0, "7z\xBC\xAF\x27\x1C"), DS_SEVEN_ZIP_7Z},
+    {DS_SIGNATURE("application/x-7z-compressed", 0, DS_SEVEN_Z_SIGNATURE), DS_SEVEN_ZIP_7Z},
     {DS_SIGNATURE("application/vnd.ms-cab-compressed", 0, "MSCF\0\0\0\0")},
     {DS_SIGNATURE("application/x-debian-package", 0, "!<arch>\ndebian-binary")},
     {DS_SIGNATURE("application/x-archive", 0, "!<arch>\n")},

@@ -6,9 +6,6 @@
 #include "stages/extract/formats/archive/formats.h"
 #include "stages/extract/formats/archive/joined.h"
 
-#define RAR4_SIGNATURE "Rar!\x1A\x07\0"
-#define RAR5_SIGNATURE "Rar!\x1A\x07\x01\0"
-
 enum {
     BLOCK_PEEK_SIZE = 64
 };
@@ -121,12 +118,12 @@ static Survey survey_volume(DsSource *source, gboolean version5)
 
 static gboolean is_version5(const DsInput *input)
 {
-    return ds_input_has(input, 0, RAR5_SIGNATURE, 8);
+    return ds_input_has(input, 0, DS_RAR5_SIGNATURE, 8);
 }
 
 static const char *probe_rar(DsInput *input)
 {
-    return is_version5(input) || ds_input_has(input, 0, RAR4_SIGNATURE, 7) ? "application/x-rar-compressed" : NULL;
+    return is_version5(input) || ds_input_has(input, 0, DS_RAR4_SIGNATURE, 7) ? "application/x-rar-compressed" : NULL;
 }
 
 /* Volumes are NAME.part1.rar, NAME.part2.rar and so on, or NAME.rar, NAME.r00 and so on. `index` is from 0, and `own`

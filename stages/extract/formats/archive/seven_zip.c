@@ -10,6 +10,7 @@ enum {
     PROPERTY_NAME = 4,
     PROPERTY_IS_FOLDER = 6,
     PROPERTY_SIZE = 7,
+    PROPERTY_PACKED_SIZE = 8,
     PROPERTY_MODIFIED = 12,
     PROPERTY_SOLID = 13,
     PROPERTY_ENCRYPTED = 15,
@@ -47,7 +48,10 @@ struct SevenZip {
     Callback opening, volumes, passwords, extracting, output;
 
     const char *password;
-    gboolean password_asked, password_proven;
+    gboolean password_asked;
+    gboolean has_one_password; /* which its headers needed too */
+    gint64 tried_block;        /* the last whose password was looked for, or -1 */
+    gboolean block_opens;
 
     GThread *thread;
     GMutex lock;
@@ -292,31 +296,57 @@ static gssize read_member(gpointer state, void *buffer, gsize size, GError **err
     return (gssize)size;
 }
 
-/* A 7z does not tell a wrong password, but noise does not decompress for long. */
+/* A 7z does not tell a wrong password. Noise does not decompress for long, but stored data shows nothing before its
+ * checksum. */
 static gboolean try_password(SevenZip *self, guint32 index, const char *password, GError **error)
 {
     stop_extractor(self);
     self->password = password;
+    gboolean is_stored =
+        item_value(self, index, PROPERTY_PACKED_SIZE).number >= item_value(self, index, PROPERTY_SIZE).number;
     go_to(self, index);
     char buffer[16 << 10];
     gssize got = 1;
-    for (gsize done = 0; got > 0 && done < PASSWORD_TRIAL_SIZE; done += got)
+    for (gsize done = 0; got > 0 && (is_stored || done < PASSWORD_TRIAL_SIZE); done += got)
         got = read_member(self, buffer, sizeof buffer, error);
     return got >= 0;
 }
 
+/* The one that opened an earlier member comes first. FALSE without an error if none fits. */
 static gboolean find_password(SevenZip *self, guint32 index, GError **error)
 {
+    const char *likely = self->password;
+    if (likely && try_password(self, index, likely, NULL))
+        return TRUE;
     for (GStrv password = self->input->options->passwords; *password; password++) {
         g_autoptr(GError) failure = NULL;
         if (try_password(self, index, *password, &failure))
-            return self->password_proven = TRUE;
+            return TRUE;
         if (ds_cause_of(failure) != DS_CAUSE_DAMAGED) {
             g_propagate_error(error, g_steal_pointer(&failure));
+            break;
+        }
+    }
+    stop_extractor(self);
+    self->password = likely;
+    return FALSE;
+}
+
+/* Members that were added later may have another password, but those of one solid block share theirs. */
+static gboolean unlock_block(SevenZip *self, guint32 index, GError **error)
+{
+    ComValue stated = item_value(self, index, PROPERTY_BLOCK);
+    gint64 block = stated.type != COM_EMPTY ? stated.number32 : self->backend.reader.forward_only ? 0 : index;
+    if (block != self->tried_block) {
+        GError *failure = NULL;
+        self->block_opens = find_password(self, index, &failure);
+        self->tried_block = failure ? -1 : block;
+        if (failure) {
+            g_propagate_error(error, failure);
             return FALSE;
         }
     }
-    return ds_member_fail_locked(self->input, error);
+    return self->block_opens || ds_member_fail_locked(self->input, error);
 }
 
 static DsStream *open_member(DsBackend *backend, guint64 index, GError **error)
@@ -331,8 +361,8 @@ static DsStream *open_member(DsBackend *backend, guint64 index, GError **error)
         g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
         return ds_stream_new_bytes(nothing);
     }
-    if (item_value(self, index, PROPERTY_ENCRYPTED).truth && !self->password_proven &&
-        !find_password(self, index, error))
+    if (item_value(self, index, PROPERTY_ENCRYPTED).truth && !self->has_one_password &&
+        !unlock_block(self, index, error))
         return NULL;
     go_to(self, index);
     return ds_stream_new(read_member, self, NULL);
@@ -410,7 +440,8 @@ DsBackend *ds_seven_zip_open(DsInput *input, DsSource *source, DsSevenZipHandler
         ds_backend_close(&self->backend.reader);
         return NULL;
     }
-    self->password_proven = self->password_asked;
+    self->has_one_password = self->password_asked;
+    self->tried_block = -1;
     self->backend.reader.forward_only = archive_value(self, PROPERTY_SOLID).truth || handler == DS_SEVEN_ZIP_CHM;
     return &self->backend;
 }

@@ -88,7 +88,7 @@ static const char *probe_parts(DsInput *input)
 static gboolean seems_whole(const DsInput *input, DsSource *whole)
 {
     DsCursor head = ds_cursor(input->head, input->head_size);
-    if (ds_cursor_match(&head, "7z\xBC\xAF\x27\x1C", 6) && ds_cursor_skip(&head, 6)) {
+    if (ds_cursor_match(&head, DS_SEVEN_Z_SIGNATURE, 6) && ds_cursor_skip(&head, 6)) {
         guint64 header_offset = ds_cursor_u64(&head);
         return 32 + header_offset + ds_cursor_u64(&head) <= whole->size;
     }

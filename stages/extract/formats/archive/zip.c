@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 
 #include "stages/extract/formats/archive/backend.h"
+#include "stages/extract/formats/archive/member.h"
 #include "stages/extract/formats/archive/zip_private.h"
 #include "stages/extract/formats/plain/charset.h"
 
@@ -40,24 +41,19 @@ static void free_zip(gpointer data)
     libdeflate_free_decompressor(zip->inflater);
 }
 
-static gboolean is_program(const DsInput *input)
-{
-    return ds_input_has(input, 0, "MZ", 2) || ds_input_has(input, 0, "\177ELF", 4) || ds_input_has(input, 0, "#!", 2);
-}
-
 /* Reading the end of every file would be slow, and would mistake other containers that hold a zip. */
 static gboolean may_end_in_zip(const DsInput *input)
 {
     return ds_input_has(input, 0, "PK", 2) || ds_input_named(input, ".zip") || ds_input_named(input, ".zipx") ||
            (!input->source->forward_only &&
-            (is_program(input) || memmem(input->head, input->head_size, ZIP_LOCAL_HEADER, 4)));
+            (ds_is_program(input) || memmem(input->head, input->head_size, ZIP_LOCAL_HEADER, 4)));
 }
 
 static gboolean recognise(DsZip *zip)
 {
     const DsInput *input = zip->input;
     if (ds_zip_find_directory(zip))
-        return ds_input_has(input, 0, "PK", 2) || is_program(input) ||
+        return ds_input_has(input, 0, "PK", 2) || ds_is_program(input) ||
                zip->comment_start + zip->comment_size == zip->source->size;
     zip->recovering = TRUE;
     return ds_input_has(input, 0, ZIP_LOCAL_HEADER, 4);

@@ -1,4 +1,5 @@
-/* Microsoft Access, from 97 on. Files in OLE columns are children, and a cursor is such a file's ordinal. */
+/* Microsoft Access, from 97 on. Attachments and files in OLE columns are children, and a cursor is such a file's
+ * ordinal. */
 #include <mdbtools.h>
 
 #include "stages/extract/formats/database/cell.h"
@@ -6,13 +7,13 @@
 
 enum {
     CELL_SIZE = 1 << 20, /* libmdb cuts a longer memo */
-    LONGEST_OLE_HEADER = 1024,
 };
 
 typedef struct {
     DsReader reader;
     GBytes *file;
     MdbHandle *database;
+    GPtrArray *tables; /* MdbCatalogEntry, borrowed */
 
     /* The cell of the file found last. */
     guint64 files_found, row;
@@ -20,6 +21,7 @@ typedef struct {
     MdbTableDef *table;
     GPtrArray *pointers; /* what libmdb keeps of each OLE cell of the row */
     GBytes *found;
+    gboolean is_attachment;
 } Access;
 
 static const char *probe_access(DsInput *input)
@@ -35,6 +37,7 @@ static void close_access(DsReader *reader)
     g_autofree Access *self = (Access *)reader;
     mdb_free_tabledef(self->table);
     g_ptr_array_unref(self->pointers);
+    g_ptr_array_unref(self->tables);
     g_bytes_unref(self->found);
     mdb_close(self->database);
     g_bytes_unref(self->file);
@@ -52,16 +55,53 @@ static gboolean read_catalog(MdbHandle *database, const DsInput *input, GError *
            ds_fail_cause(error, DS_CAUSE_DAMAGED, "its list of tables cannot be read");
 }
 
+/* Access 2007 keeps attachments and lists of values in hidden tables, one for each such column. */
+static gboolean is_column_table(const char *name)
+{
+    enum {
+        GUID_DIGITS = 32
+    };
+    return g_str_has_prefix(name, "f_") && strspn(name + 2, "0123456789ABCDEF") == GUID_DIGITS;
+}
+
+/* Every database has one such column of Access's own, for its themes. */
+static gboolean holds_resources(MdbCatalogEntry *entry)
+{
+    MdbTableDef *table = mdb_read_table(entry);
+    const GPtrArray *columns = table ? mdb_read_columns(table) : NULL;
+    gboolean found = FALSE;
+    for (guint i = 0; columns && i < columns->len; i++)
+        found |= g_str_equal(((MdbColumn *)columns->pdata[i])->name, "MSysResources_Data");
+    mdb_free_tabledef(table);
+    return found;
+}
+
+static void list_tables(Access *self)
+{
+    const GPtrArray *catalog = self->database->catalog;
+    for (guint i = 0; i < catalog->len; i++)
+        if (mdb_is_user_table(catalog->pdata[i]))
+            g_ptr_array_add(self->tables, catalog->pdata[i]);
+    for (guint i = 0; i < catalog->len; i++) {
+        MdbCatalogEntry *entry = catalog->pdata[i];
+        if (mdb_is_system_table(entry) && is_column_table(entry->object_name) && !holds_resources(entry))
+            g_ptr_array_add(self->tables, entry);
+    }
+}
+
 static DsReader *open_access(DsInput *input, const char *type, GError **error)
 {
     Access *self = g_new0(Access, 1);
     self->reader.forward_only = TRUE;
     self->pointers = g_ptr_array_new_with_free_func(g_free);
+    self->tables = g_ptr_array_new();
     self->file = ds_source_bytes(input->source);
     self->database =
         mdb_open_buffer((void *)g_bytes_get_data(self->file, NULL), g_bytes_get_size(self->file), MDB_NOFLAGS);
-    if (read_catalog(self->database, input, error))
+    if (read_catalog(self->database, input, error)) {
+        list_tables(self);
         return &self->reader;
+    }
     close_access(&self->reader);
     return NULL;
 }
@@ -87,7 +127,10 @@ static void write_rows(MdbTableDef *table, DsText *text)
     while (!ds_text_full(text) && mdb_fetch_row(table)) {
         for (guint i = 0; i < cells->len; i++) {
             ds_text_append(text, i ? "\t" : "\n", 1);
-            ds_text_append(text, cells->pdata[i], -1);
+            gsize size = strlen(cells->pdata[i]);
+            ds_text_append(text, cells->pdata[i], (gssize)size);
+            if (size >= CELL_SIZE - 4)
+                ds_text_problem(text, g_error_new_literal(DS_CAUSE, DS_CAUSE_UNSUPPORTED, "a memo was cut at 1 MB"));
         }
     }
     ds_text_separate(text, '\n');
@@ -96,15 +139,13 @@ static void write_rows(MdbTableDef *table, DsText *text)
 static gboolean write_tables(DsReader *reader, DsText *text, GError **error)
 {
     MdbHandle *database = ((Access *)reader)->database;
-    const GPtrArray *catalog = database->catalog;
+    const GPtrArray *tables = ((Access *)reader)->tables;
     mdb_set_bind_size(database, CELL_SIZE);
     mdb_set_date_fmt(database, "%Y-%m-%d %H:%M:%S");
     mdb_set_shortdate_fmt(database, "%Y-%m-%d");
     mdb_set_boolean_fmt_words(database);
-    for (guint i = 0; i < catalog->len && !ds_text_full(text); i++) {
-        MdbCatalogEntry *entry = catalog->pdata[i];
-        if (!mdb_is_user_table(entry))
-            continue;
+    for (guint i = 0; i < tables->len && !ds_text_full(text); i++) {
+        MdbCatalogEntry *entry = tables->pdata[i];
         ds_text_page(text);
         ds_text_append(text, entry->object_name, -1);
         MdbTableDef *table = mdb_read_table(entry);
@@ -117,12 +158,12 @@ static gboolean write_tables(DsReader *reader, DsText *text, GError **error)
     return TRUE;
 }
 
-/* Leaves `table` NULL unless the entry is a table with OLE columns. */
+/* Leaves `table` NULL unless it has OLE columns. */
 static void open_ole_columns(Access *self, MdbCatalogEntry *entry)
 {
     g_ptr_array_set_size(self->pointers, 0);
     self->row = 0;
-    self->table = mdb_is_user_table(entry) ? mdb_read_table(entry) : NULL;
+    self->table = mdb_read_table(entry);
     const GPtrArray *columns = self->table ? mdb_read_columns(self->table) : NULL;
     for (guint i = 0; columns && i < columns->len; i++) {
         if (((MdbColumn *)columns->pdata[i])->col_type == MDB_OLE) {
@@ -142,7 +183,10 @@ static gboolean take_file(Access *self, MdbColumn *column)
         return FALSE;
     gsize size = 0;
     g_autofree void *cell = mdb_ole_read_full(self->database, column, &size);
-    DsCursor file = ds_cell_file(ds_cursor(cell, cell ? size : 0), LONGEST_OLE_HEADER);
+    DsCursor file = ds_cursor(cell, cell ? size : 0);
+    self->is_attachment = is_column_table(self->table->name);
+    if (!self->is_attachment)
+        file = ds_cell_file(file, DS_LONGEST_OLE_HEADER);
     g_bytes_unref(self->found);
     self->found = g_bytes_new(file.data, file.size);
     return file.size > 0;
@@ -160,9 +204,9 @@ static gboolean find_next_file(Access *self)
         if (self->table && mdb_fetch_row(self->table))
             continue;
         g_clear_pointer(&self->table, mdb_free_tabledef);
-        if (self->next_table == self->database->catalog->len)
+        if (self->next_table == self->tables->len)
             return FALSE;
-        open_ole_columns(self, self->database->catalog->pdata[self->next_table++]);
+        open_ole_columns(self, self->tables->pdata[self->next_table++]);
     }
 }
 
@@ -186,7 +230,8 @@ static gboolean next_file(DsReader *reader, guint64 from, DsChild *child, GError
 
 static DsStream *open_file(DsReader *reader, const DsChild *child, GError **error)
 {
-    return ds_stream_new_bytes(((Access *)reader)->found);
+    Access *self = (Access *)reader;
+    return self->is_attachment ? ds_cell_attachment(self->found) : ds_stream_new_bytes(self->found);
 }
 
 const DsFormat ds_access_format = {

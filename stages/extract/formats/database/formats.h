@@ -3,4 +3,4 @@
 
 #include "stages/extract/format.h"
 
-extern const DsFormat ds_sqlite_format, ds_access_format, ds_dbf_format;
+extern const DsFormat ds_sqlite_format, ds_access_format, ds_dbf_format, ds_dbf_memo_format;

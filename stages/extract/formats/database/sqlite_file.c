@@ -53,7 +53,9 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
         .xFileControl = refuse_control,
         .xDeviceCharacteristics = tell_characteristics,
     };
-    *(File *)file = (File){{flags & SQLITE_OPEN_MAIN_DB ? &methods : NULL}, vfs->pAppData};
+    const DsSqliteFile *owner = vfs->pAppData;
+    *(File *)file = (File){{flags & SQLITE_OPEN_MAIN_DB ? &methods : NULL},
+                           g_strcmp0(name, "earlier") == 0 ? owner->earlier : owner->source};
     if (granted)
         *granted = SQLITE_OPEN_READONLY;
     return file->pMethods ? SQLITE_OK : SQLITE_CANTOPEN;
@@ -71,25 +73,32 @@ static int copy_path(sqlite3_vfs *vfs, const char *name, int size, char *path)
     return SQLITE_OK;
 }
 
-gboolean ds_sqlite_file_open(DsSqliteFile *file, DsSource *source)
+gboolean ds_sqlite_file_open(DsSqliteFile *file, DsSource *source, DsSource *earlier)
 {
+    file->source = source;
+    file->earlier = earlier;
     g_snprintf(file->vfs_name, sizeof file->vfs_name, "source-%p", (void *)file);
     file->vfs = *sqlite3_vfs_find(NULL);
     file->vfs.zName = file->vfs_name;
     file->vfs.szOsFile = sizeof(File);
-    file->vfs.pAppData = source;
+    file->vfs.pAppData = file;
     file->vfs.xOpen = open_file;
     file->vfs.xAccess = deny_access;
     file->vfs.xFullPathname = copy_path;
     sqlite3_vfs_register(&file->vfs, FALSE);
     /* A writable schema is one whose faults are passed over, and whose file may be shorter than it says. */
-    return sqlite3_open_v2("source", &file->connection, SQLITE_OPEN_READONLY, file->vfs_name) == SQLITE_OK &&
-           sqlite3_db_config(file->connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, TRUE, NULL) == SQLITE_OK &&
-           sqlite3_db_config(file->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, FALSE, NULL) == SQLITE_OK;
+    gboolean opened = sqlite3_open_v2("source", &file->connection, SQLITE_OPEN_READONLY, file->vfs_name) == SQLITE_OK &&
+                      sqlite3_db_config(file->connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, TRUE, NULL) == SQLITE_OK &&
+                      sqlite3_db_config(file->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, FALSE, NULL) == SQLITE_OK;
+    if (opened && earlier)
+        sqlite3_exec(file->connection, "ATTACH 'earlier' AS earlier", NULL, NULL, NULL);
+    return opened;
 }
 
 void ds_sqlite_file_close(DsSqliteFile *file)
 {
     sqlite3_close(file->connection);
     sqlite3_vfs_unregister(&file->vfs);
+    ds_source_unref(file->source);
+    ds_source_unref(file->earlier);
 }

@@ -9,8 +9,10 @@ typedef struct {
     sqlite3 *connection;
     sqlite3_vfs vfs;
     char vfs_name[32];
+    DsSource *source, *earlier;
 } DsSqliteFile;
 
-/* Borrows the source. `file` must stay where it is, and be closed even if this fails. */
-gboolean ds_sqlite_file_open(DsSqliteFile *file, DsSource *source);
+/* Takes the sources. The second, unless NULL, is attached as "earlier". `file` must stay where it is, and be closed
+ * even if this fails. */
+gboolean ds_sqlite_file_open(DsSqliteFile *file, DsSource *source, DsSource *earlier);
 void ds_sqlite_file_close(DsSqliteFile *file);

@@ -12,6 +12,7 @@
 
 enum {
     MOST_PLACED_PICTURES = 2000, /* among more parts than this, pictures follow the text */
+    LONGEST_NOTICE = 100,        /* such as "This message is best read as HTML" */
 };
 
 typedef struct {
@@ -215,6 +216,28 @@ static void write_typed_fields(const DsHeaders *headers, DsText *text)
     }
 }
 
+/* Whether a plain alternative cannot be saying the same as a body of `written` bytes. The addresses of links, which it
+ * spells out, do not count. */
+static gboolean says_more(const DsMimePart *part, gsize written)
+{
+    gsize most = written + LONGEST_NOTICE;
+    if (!g_str_equal(part->type, "text/plain") || g_bytes_get_size(part->encoded) <= most)
+        return FALSE;
+    g_autoptr(GBytes) bytes = ds_mime_part_bytes(part);
+    gsize size = 0, said = 0, word = 0;
+    const guchar *data = g_bytes_get_data(bytes, &size);
+    gboolean is_address = FALSE;
+    for (gsize i = 0; i < size; i++) {
+        word += g_ascii_isalnum(data[i]) || data[i] >= 0x80;
+        is_address |= data[i] == '/';
+        if (data[i] <= ' ' || i + 1 == size) {
+            said += is_address ? 0 : word;
+            word = is_address = 0;
+        }
+    }
+    return said > most;
+}
+
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     Message *self = (Message *)reader;
@@ -222,12 +245,14 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     g_autofree gboolean *shown = g_new0(gboolean, count);
     self->shown = shown;
     write_typed_fields(self->mime->headers, text);
+    gsize start = ds_text_size(text);
     gboolean has_words = FALSE;
     for (guint i = 0; i < count; i++)
         if (part_at(self, i)->role == DS_MIME_BODY)
             has_words |= write_body(self, part_at(self, i), text);
-    for (guint i = 0; i < count && !has_words; i++)
-        if (part_at(self, i)->role == DS_MIME_SPARE_BODY)
+    gsize written = ds_text_size(text) - start;
+    for (guint i = 0; i < count; i++)
+        if (part_at(self, i)->role == DS_MIME_SPARE_BODY && (!has_words || says_more(part_at(self, i), written)))
             write_body(self, part_at(self, i), text);
     for (guint i = 0; i < count; i++)
         show_picture(self, i, text);

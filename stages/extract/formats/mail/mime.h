@@ -7,7 +7,7 @@
 
 typedef enum {
     DS_MIME_BODY,       /* text of the message itself */
-    DS_MIME_SPARE_BODY, /* an alternative, for when the one before it has no words */
+    DS_MIME_SPARE_BODY, /* an alternative, for when the one that was chosen lacks its words */
     DS_MIME_PICTURE,    /* an image that the body shows */
     DS_MIME_ATTACHMENT,
 } DsMimeRole;

@@ -55,18 +55,39 @@ GBytes *ds_signed_content(GBytes *der, GError **error)
     return cms ? content_of(cms) : NULL;
 }
 
+/* Takes the file, or its start. Signing programs also save it in base64, bare or between the lines of RFC 7468. */
+static GBytes *der_of(const DsInput *input, GBytes *given)
+{
+    g_autoptr(GBytes) file = given;
+    gboolean is_framed = ds_input_has(input, 0, "-----BEGIN ", 11);
+    if (!is_framed && !ds_input_has(input, 0, "MI", 2))
+        return g_steal_pointer(&file);
+    g_autofree char *text = g_strndup(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    char *base64 = text + (is_framed ? strcspn(text, "\r\n") : 0);
+    base64[strcspn(base64, "-")] = '\0';
+    gsize size = 0;
+    guchar *der = g_base64_decode(base64, &size);
+    return g_bytes_new_take(der, size);
+}
+
 static const char *probe(DsInput *input)
 {
-    if (is_encrypted(input->head, input->head_size))
+    enum {
+        PROBED_SIZE = 128
+    };
+    g_autoptr(GBytes) start = der_of(input, g_bytes_new_static(input->head, MIN(input->head_size, PROBED_SIZE)));
+    gsize size = 0;
+    const guint8 *der = g_bytes_get_data(start, &size);
+    if (is_encrypted(der, size))
         return "application/pkcs7-mime";
-    if (!starts_with_oid(input->head, input->head_size, PKCS7_OID "\x02"))
+    if (!starts_with_oid(der, size, PKCS7_OID "\x02"))
         return NULL;
     return ds_input_named(input, ".p7m") ? "application/pkcs7-mime" : "application/pkcs7-signature";
 }
 
 static DsReader *open_signed(DsInput *input, const char *type, GError **error)
 {
-    g_autoptr(GBytes) bytes = ds_source_bytes(input->source);
+    g_autoptr(GBytes) bytes = der_of(input, ds_source_bytes(input->source));
     CMS_ContentInfo *cms = parse(bytes, error);
     return cms ? g_memdup2(&(Signed){.cms = cms, .name = input->name}, sizeof(Signed)) : NULL;
 }

@@ -96,17 +96,28 @@ static gboolean describe_person(const DsMapi *message, const DsProperties *prope
     return address != NULL;
 }
 
+static const guint32 sender_addresses[] = {DS_SENDER_SMTP_ADDRESS, DS_SENDER_EMAIL_ADDRESS, 0};
+
+/* Who sent it, if that was on behalf of another. */
+static void describe_delegate(const DsMapi *message, DsMetadata *metadata)
+{
+    g_autofree char *represented = ds_mapi_string(message, message->properties, DS_SENT_REPRESENTING_NAME);
+    g_autofree char *sender = ds_mapi_string(message, message->properties, DS_SENDER_NAME);
+    if (represented && sender && !g_str_equal(represented, sender))
+        describe_person(message, message->properties, DS_SENDER_NAME, sender_addresses,
+                        DS_META_RAW_HEADER_PREFIX "Sender", metadata);
+}
+
 static gboolean describe_sender(const DsMapi *message, DsMetadata *people)
 {
     static const guint32 represented[] = {DS_SENT_REPRESENTING_SMTP_ADDRESS, DS_SENT_REPRESENTING_EMAIL_ADDRESS, 0};
-    static const guint32 sender[] = {DS_SENDER_SMTP_ADDRESS, DS_SENDER_EMAIL_ADDRESS, 0};
     const DsProperties *properties = message->properties;
     g_autofree char *represented_name = ds_mapi_string(message, properties, DS_SENT_REPRESENTING_NAME);
     g_autofree char *sender_name = ds_mapi_string(message, properties, DS_SENDER_NAME);
     g_autofree char *address = first_string(message, properties, represented, '@');
     if (address || (represented_name && g_strcmp0(represented_name, sender_name) != 0))
         return describe_person(message, properties, DS_SENT_REPRESENTING_NAME, represented, DS_META_FROM, people);
-    return describe_person(message, properties, DS_SENDER_NAME, sender, DS_META_FROM, people);
+    return describe_person(message, properties, DS_SENDER_NAME, sender_addresses, DS_META_FROM, people);
 }
 
 static gboolean describe_recipients(const DsMapi *message, guint type, const char *key, DsMetadata *people)
@@ -179,6 +190,7 @@ void ds_mapi_describe(const DsMapi *message, DsMetadata *metadata)
         {DS_INTERNET_MESSAGE_ID, DS_META_RAW_HEADER_PREFIX "Message-ID"},
         {DS_IN_REPLY_TO_ID, DS_META_RAW_HEADER_PREFIX "In-Reply-To"},
         {DS_INTERNET_REFERENCES, DS_META_RAW_HEADER_PREFIX "References"},
+        {DS_REPLY_RECIPIENT_NAMES, DS_META_RAW_HEADER_PREFIX "Reply-To"},
         {DS_CONVERSATION_TOPIC, DS_META_RAW_HEADER_PREFIX "Thread-Topic"},
     };
     const DsProperties *properties = message->properties;
@@ -203,6 +215,7 @@ void ds_mapi_describe(const DsMapi *message, DsMetadata *metadata)
         g_autofree char *value = ds_mapi_string(message, properties, strings[i].id);
         ds_metadata_add(stored, strings[i].key, value);
     }
+    describe_delegate(message, stored);
     DsCursor index = ds_cursor_of(ds_properties_bytes(properties, DS_CONVERSATION_INDEX));
     g_autofree char *thread = g_base64_encode(index.data, index.size);
     ds_metadata_add(stored, DS_META_RAW_HEADER_PREFIX "Thread-Index", thread);

@@ -6,6 +6,7 @@
 
 #define DS_MSG_TYPE "application/vnd.ms-outlook"
 #define DS_PST_ITEM_TYPE "application/x-tika-pst-mail-item"
+#define DS_DAMAGED_BLOCKS "some of its blocks in the mailbox are damaged"
 
 typedef struct DsMapi DsMapi;
 

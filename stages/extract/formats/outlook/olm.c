@@ -30,6 +30,11 @@ typedef struct {
     guint address_type; /* of the list that is open: a recipient type, or 0 for the sender */
 } Message;
 
+static gboolean is_message_attachment(const char *name)
+{
+    return strstr(name, MESSAGES_FOLDER) && strstr(name, ATTACHMENTS_FOLDER);
+}
+
 static void add_string(DsProperties *properties, guint32 id, const char *utf8)
 {
     ds_properties_add_bytes(properties, id, DS_PT_STRING8, utf8 && *utf8 ? g_bytes_new(utf8, strlen(utf8)) : NULL);
@@ -93,6 +98,13 @@ static void on_end(DsXml *xml, const DsXmlElement *element, gpointer data)
         {"CopyModDate", DS_LAST_MODIFICATION_TIME, TRUE},
     };
     Message *self = data;
+    const char *path = self->characters->str;
+    if (g_str_equal(element->name, "OPFMessageCopyMeetingData") && is_message_attachment(path)) {
+        DsProperties *invitation = ds_properties_new();
+        add_string(invitation, DS_ATTACH_LONG_FILENAME, strrchr(path, '/') + 1);
+        add_string(invitation, DS_ATTACH_LONG_PATHNAME, path);
+        g_ptr_array_add(self->attachments, invitation);
+    }
     for (gsize i = 0; i < G_N_ELEMENTS(fields) && g_str_has_prefix(element->name, FIELD_PREFIX); i++) {
         if (!g_str_equal(element->name + strlen(FIELD_PREFIX), fields[i].name))
             continue;
@@ -108,11 +120,6 @@ static void on_end(DsXml *xml, const DsXmlElement *element, gpointer data)
 static void on_text(DsXml *xml, const char *utf8, gsize size, gpointer data)
 {
     g_string_append_len(((Message *)data)->characters, utf8, (gssize)size);
-}
-
-static gboolean is_message_attachment(const char *name)
-{
-    return strstr(name, MESSAGES_FOLDER) && strstr(name, ATTACHMENTS_FOLDER);
 }
 
 static const guint64 *find_attachment(Archive *self, const char *name)

@@ -8,7 +8,6 @@
 #define RECOVERY_KEY "pst:recovered"
 
 enum {
-
     NID_ROOT_FOLDER = 0x122,
     NAMEID_STREAM_ENTRY = 3,
     NAMEID_STREAM_STRING = 4,
@@ -189,7 +188,7 @@ static DsMapi *read_message(Mailbox *mailbox, Item *item, Item *holder, GError *
     }
     message->attachment_count = MAX(count, 0);
     if (!whole || ds_pff_damaged_blocks(mailbox->pff) != damaged)
-        message->damage = "some of its blocks in the mailbox are damaged";
+        message->damage = DS_DAMAGED_BLOCKS;
     return g_steal_pointer(&message);
 }
 

@@ -61,6 +61,8 @@ static void unwrap_smime(Reader *self)
     g_autoptr(GBytes) entity =
         ds_cursor_u8(&start) == 0x30 ? ds_signed_content(data, &self->locked) : g_bytes_ref(data);
     self->wrapped = entity ? ds_eml_open_bytes(entity) : NULL;
+    if (ds_properties_find(attachment, DS_IS_DAMAGED))
+        self->message->damage = DS_DAMAGED_BLOCKS;
 }
 
 static GBytes *rtf_body(Reader *self)
@@ -131,6 +133,14 @@ static void write_body(Reader *self, DsText *text)
     write_plain_body(self, text);
 }
 
+static void show_pictures(Reader *self, DsText *text)
+{
+    guint count = self->message->attachment_count && body_mentions(self, "cid:") ? self->message->attachment_count : 0;
+    for (guint i = 0; i < count; i++)
+        if (is_picture(self, attachment_at(self, i)))
+            ds_text_picture_bytes(text, ds_properties_bytes(self->attachment, DS_ATTACH_DATA));
+}
+
 /* A saved message starts with its envelope, as Outlook prints it and Tika reads it. */
 static void write_envelope(const DsMapi *message, DsText *text)
 {
@@ -165,13 +175,12 @@ gboolean ds_mapi_text(DsReader *reader, DsText *text, GError **error)
     if (g_str_equal(self->type, DS_MSG_TYPE))
         write_envelope(self->message, text);
     ds_mapi_write_fields(self->message, text);
-    if (self->wrapped)
-        return self->wrapped->format->text(self->wrapped, text, error);
-    write_body(self, text);
-    guint count = self->message->attachment_count && body_mentions(self, "cid:") ? self->message->attachment_count : 0;
-    for (guint i = 0; i < count; i++)
-        if (is_picture(self, attachment_at(self, i)))
-            ds_text_picture_bytes(text, ds_properties_bytes(self->attachment, DS_ATTACH_DATA));
+    if (!self->wrapped) {
+        write_body(self, text);
+        show_pictures(self, text);
+    } else if (!self->wrapped->format->text(self->wrapped, text, error)) {
+        return FALSE;
+    }
     if (self->locked)
         ds_text_problem(text, g_error_copy(self->locked));
     return !self->message->damage || ds_fail_cause(error, DS_CAUSE_DAMAGED, "%s", self->message->damage);
@@ -226,7 +235,7 @@ static gssize read_then_fail(gpointer stream, void *buffer, gsize size, GError *
 {
     gssize got = ds_stream_read(stream, buffer, size, error);
     if (!got)
-        ds_fail_cause(error, DS_CAUSE_DAMAGED, "some of its blocks in the mailbox are damaged");
+        ds_fail_cause(error, DS_CAUSE_DAMAGED, DS_DAMAGED_BLOCKS);
     return got ? got : -1;
 }
 

@@ -38,7 +38,8 @@ static const char *probe(DsInput *input)
 
 static gboolean is_quoted_printable(const char *line, gsize size)
 {
-    g_autofree char *start = g_strndup(line, MIN(MIN(size, 256), strcspn(line, ":")));
+    g_autofree char *start = g_strndup(line, MIN(size, 256));
+    start[strcspn(start, ":")] = '\0';
     return strcasestr(start, "QUOTED-PRINTABLE") != NULL;
 }
 
@@ -67,15 +68,21 @@ static gboolean read_line(DsWindow *window, GString *line)
     return TRUE;
 }
 
+/* Or the end of the string. */
+static const char *find_unquoted(const char *at, char wanted)
+{
+    for (gboolean quoted = FALSE; *at && (quoted || *at != wanted); at++)
+        quoted ^= *at == '"';
+    return at;
+}
+
 static gboolean read_property(DsWindow *window, Property *property)
 {
     if (!read_line(window, property->line))
         return FALSE;
     char *line = property->line->str;
     char *name_end = line + strcspn(line, ";: ");
-    char *colon = name_end;
-    for (gboolean quoted = FALSE; *colon && (quoted || *colon != ':'); colon++)
-        quoted ^= *colon == '"';
+    char *colon = (char *)find_unquoted(name_end, ':');
     *property = (Property){property->line, "", "", line};
     if (!*colon || *name_end == ' ')
         return TRUE;
@@ -143,11 +150,31 @@ static void keep_metadata(DsMetadata *metadata, const char *name, const char *va
         ds_metadata_set_date(metadata, DS_META_CREATED, value);
 }
 
+/* Their values name people and places, and tell a home from an office. The others only say how the value is written. */
+static void write_parameters(const Cards *self, const Property *property, DsText *text)
+{
+    static const char *const technical[] = {"ENCODING",         "CHARSET", "VALUE", "LANGUAGE", "FMTTYPE",
+                                            "QUOTED-PRINTABLE", "8BIT",    "RSVP",  NULL};
+    for (const char *at = property->parameters, *end; *at; at = end + (*end == ';')) {
+        end = find_unquoted(at, ';');
+        gsize name_size = strcspn(at, "=;");
+        g_autofree char *name = g_ascii_strup(at, (gssize)name_size);
+        const char *start = at[name_size] == '=' ? at + name_size + 1 : at;
+        if (g_strv_contains(technical, name))
+            continue;
+        g_autofree char *value = g_strstrip(g_strdelimit(g_strndup(start, end - start), "\"", ' '));
+        ds_text_append_charset(text, value, strlen(value),
+                               ds_charset_detect(value, strlen(value), self->plain.charset));
+        ds_text_separate(text, ' ');
+    }
+}
+
 static void write_property(Cards *self, const Property *property, DsText *text)
 {
     static const char *const framing[] = {"BEGIN", "END", "VERSION", NULL};
+    static const char *const pictures[] = {"PHOTO", "LOGO", "IMAGE", "X-MS-CARDPICTURE", NULL};
     g_autoptr(GBytes) binary = binary_value(property);
-    if (binary && (g_str_equal(property->name, "PHOTO") || g_str_equal(property->name, "LOGO")))
+    if (binary && g_strv_contains(pictures, property->name))
         ds_text_picture_bytes(text, binary);
     if (binary || g_strv_contains(framing, property->name))
         return;
@@ -155,14 +182,7 @@ static void write_property(Cards *self, const Property *property, DsText *text)
     keep_metadata(self->plain.metadata, property->name, value);
     g_autofree char *label = g_strconcat(property->name, *property->name ? ": " : "", NULL);
     ds_text_append_charset(text, label, strlen(label), NULL);
-    static const char *const telling[] = {"CN=", "LABEL=", "EMAIL=", "TZID="};
-    for (gsize i = 0; i < G_N_ELEMENTS(telling); i++) {
-        g_autofree char *told = parameter(property, telling[i]);
-        if (told)
-            ds_text_append_charset(text, told, strlen(told),
-                                   ds_charset_detect(told, strlen(told), self->plain.charset));
-        ds_text_separate(text, ' ');
-    }
+    write_parameters(self, property, text);
     if (strcasestr(property->parameters, "text/html"))
         ds_html_read_bytes(value, strlen(value), NULL, text);
     else

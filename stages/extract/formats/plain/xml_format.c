@@ -87,7 +87,7 @@ static void write_attributes(Reading *self, DsXml *xml)
 {
     DsXmlAttribute attribute;
     for (guint i = 0; ds_xml_attribute_at(xml, i, &attribute); i++) {
-        if (g_str_has_prefix(attribute.value, "data:")) {
+        if (g_str_has_prefix(attribute.value, "data:") && strstr(attribute.value, ";base64,")) {
             ds_html_data_picture(self->text, attribute.value);
         } else if (!self->is_drawing && attribute.ns != SCHEMA_INSTANCE) {
             ds_text_append(self->text, attribute.value, -1);

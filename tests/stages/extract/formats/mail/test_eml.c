@@ -83,6 +83,18 @@ static void the_richest_alternative_with_words_is_the_body(void **state)
     assert_mail_reads(ALTERNATIVES("<p> </p>"), DS_STATE_READ, "plain");
 }
 
+static void a_plain_alternative_that_says_more_is_read_too(void **state)
+{
+    g_autofree char *words = g_strnfill(200, 'x');
+    for (int is_address = 0; is_address < 2; is_address++) {
+        g_autofree char *mail =
+            g_strconcat(HEAD "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n", is_address ? "http://" : "",
+                        words, "\n--b\nContent-Type: text/html\n\nstub\n--b--\n", NULL);
+        g_autofree char *expected = g_strconcat("stub", is_address ? NULL : "\n", words, NULL);
+        assert_mail_reads(mail, DS_STATE_READ, expected);
+    }
+}
+
 static void attachments_are_documents_with_their_decoded_names(void **state)
 {
     g_autoptr(GPtrArray) documents = read_mail(
@@ -209,6 +221,17 @@ static void a_signed_file_gives_its_signer_and_its_content(void **state)
     assert_string_equal(document_named(documents, "deed.txt")->content, "the deed");
 }
 
+static void a_signed_file_in_base64_is_read_alike(void **state)
+{
+    g_autoptr(GBytes) der = wrapped("the deed", FALSE);
+    g_autofree char *bare = g_base64_encode(g_bytes_get_data(der, NULL), g_bytes_get_size(der));
+    g_autofree char *framed = g_strconcat("-----BEGIN PKCS7-----\r\n", bare, "\r\n-----END PKCS7-----\r\n", NULL);
+    for (const char *const *file = (const char *const[]){bare, framed, NULL}; *file; file++) {
+        g_autoptr(GPtrArray) documents = read_bytes("deed.txt.p7m", *file, strlen(*file), NULL);
+        assert_string_equal(document_named(documents, "deed.txt")->content, "the deed");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +239,7 @@ int main(void)
         cmocka_unit_test(a_body_is_read_in_its_declared_charset_or_its_real_one),
         cmocka_unit_test(a_message_reads_alike_however_it_was_saved),
         cmocka_unit_test(the_richest_alternative_with_words_is_the_body),
+        cmocka_unit_test(a_plain_alternative_that_says_more_is_read_too),
         cmocka_unit_test(attachments_are_documents_with_their_decoded_names),
         cmocka_unit_test(a_forwarded_message_keeps_its_exact_bytes),
         cmocka_unit_test(only_an_image_that_the_body_shows_is_no_document),
@@ -225,6 +249,7 @@ int main(void)
         cmocka_unit_test(a_saved_web_page_is_read_with_its_title),
         cmocka_unit_test(opaque_signed_mail_is_read_and_encrypted_mail_is_locked),
         cmocka_unit_test(a_signed_file_gives_its_signer_and_its_content),
+        cmocka_unit_test(a_signed_file_in_base64_is_read_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -52,6 +52,18 @@ static void the_envelope_becomes_metadata(void **state)
     }
 }
 
+static void who_sent_it_for_another_is_kept(void **state)
+{
+    g_autoptr(TestItem) item =
+        item_of(DS_SENT_REPRESENTING_NAME, "Ann", DS_SENDER_NAME, "Bo", DS_SENDER_SMTP_ADDRESS, "bo@firm.example", 0);
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        g_autoptr(GPtrArray) documents = read_as(kind, item);
+        const DsMetadata *metadata = ((DsDocument *)documents->pdata[0])->metadata;
+        assert_string_equal(ds_metadata_get(metadata, DS_META_FROM), "Ann");
+        assert_string_equal(ds_metadata_get(metadata, DS_META_RAW_HEADER_PREFIX "Sender"), "Bo <bo@firm.example>");
+    }
+}
+
 static void transport_headers_give_the_addresses_that_exchange_hides(void **state)
 {
     g_autoptr(TestItem) item =
@@ -193,6 +205,7 @@ static void an_olm_archive_gives_messages_with_their_attachments(void **state)
         {"Local/Address Book/Contacts.xml",
          "<contacts><contact><OPFContactCopyFirstName>Ramón</OPFContactCopyFirstName></contact></contacts>"},
         {INBOX "com.microsoft.__Attachments/x_0000", "attached words"},
+        {INBOX "com.microsoft.__Attachments/x.ics", "BEGIN:VCALENDAR\nLOCATION:Zug\nEND:VCALENDAR\n"},
         {INBOX "message_00000.xml",
          "<emails><email><OPFMessageCopySubject>Café</OPFMessageCopySubject>"
          "<OPFMessageCopySentTime>2016-04-03T18:00:00</OPFMessageCopySentTime>"
@@ -201,12 +214,14 @@ static void an_olm_archive_gives_messages_with_their_attachments(void **state)
          "OPFContactEmailAddressAddress='b@x.example'/></OPFMessageCopyToAddresses>"
          "<OPFMessageCopyFromAddresses><emailAddress OPFContactEmailAddressAddress='a@x.example' "
          "OPFContactEmailAddressName='Ann'/></OPFMessageCopyFromAddresses>"
+         "<OPFMessageCopyMeetingData>" INBOX "com.microsoft.__Attachments/x.ics</OPFMessageCopyMeetingData>"
          "<OPFMessageCopyAttachmentList><messageAttachment OPFAttachmentName='note.txt' OPFAttachmentURL='" INBOX
          "com.microsoft.__Attachments/x_0000'/></OPFMessageCopyAttachmentList></email></emails>"},
         {NULL},
     };
     g_autoptr(GPtrArray) documents = read_parts(parts, NULL);
-    assert_int_equal(documents->len, 4);
+    assert_int_equal(documents->len, 5);
+    assert_string_equal(document_named(documents, "x.ics")->content, "LOCATION: Zug");
     const DsDocument *message = document_named(documents, "Café.msg");
     assert_string_equal(message->content, "süß");
     assert_string_equal(ds_metadata_get(message->metadata, DS_META_FROM), "Ann <a@x.example>");
@@ -221,6 +236,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_envelope_becomes_metadata),
+        cmocka_unit_test(who_sent_it_for_another_is_kept),
         cmocka_unit_test(transport_headers_give_the_addresses_that_exchange_hides),
         cmocka_unit_test(recipients_replace_a_transport_header_without_addresses),
         cmocka_unit_test(a_saved_message_starts_with_its_envelope),

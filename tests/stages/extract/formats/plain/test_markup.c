@@ -67,6 +67,7 @@ static void xml_gives_its_text_and_attributes(void **state)
                         "Fonseca Fonseca é");
     assert_markup_reads("<svg><style>x{}</style><text x='1'>off<tspan x='9'>shore</tspan></text></svg>", DS_STATE_READ,
                         "offshore");
+    assert_markup_reads("<r><e n='data: 5 maggio'/></r>", DS_STATE_READ, "data: 5 maggio");
     assert_markup_reads("<rss><item>&lt;p>a&lt;/p>b</item></rss>", DS_STATE_READ, "a\nb");
 }
 

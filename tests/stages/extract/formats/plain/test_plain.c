@@ -68,20 +68,21 @@ static void a_line_of_gigabytes_is_read_only_up_to_the_limit(void **state)
 
 static void a_card_is_unfolded_and_decoded(void **state)
 {
-    assert_plain_reads(
-        "",
-        "BEGIN:VCARD\r\nVERSION:2.1\r\nN;CHARSET=koi8-r;ENCODING=QUOTED-PRINTABLE:=C4=\r\n=C1;;Ann\r\n"
-        "item1.NOTE:caf\xc3\r\n \xa9\\, off\r\n shore\\nfund\r\nKEY;ENCODING=b:AAAA\r\n AAAA\r\nEND:VCARD\r\n",
-        "text/x-vcard", "N: да Ann\nNOTE: café, offshore\nfund");
+    assert_plain_reads("",
+                       "BEGIN:VCARD\r\nVERSION:2.1\r\nN;CHARSET=koi8-r;ENCODING=QUOTED-PRINTABLE:=C4=\r\n=C1;;Ann\r\n"
+                       "item1.NOTE:caf\xc3\r\n \xa9\\, off\r\n "
+                       "shore\\nfund\r\nTEL;HOME;TYPE=CELL:555\r\nKEY;ENCODING=b:AAAA\r\n AAAA\r\nEND:VCARD\r\n",
+                       "text/x-vcard", "N: да Ann\nNOTE: café, offshore\nfund\nTEL: HOME CELL 555");
 }
 
 static void a_calendar_gives_its_people_and_attachments(void **state)
 {
-    const char *calendar = "BEGIN:VCALENDAR\nSUMMARY:Signing\nATTENDEE;CN=\"Lee: Ann\":mailto:ann@x.example\n"
-                           "ATTACH;ENCODING=BASE64;X-FILENAME=a.txt:ZGVl\n ZA==\nEND:VCALENDAR\n";
+    const char *calendar =
+        "BEGIN:VCALENDAR\nSUMMARY:Signing\nATTENDEE;CN=\"Lee: Ann\";RSVP=TRUE;PARTSTAT=DECLINED:mailto:ann@x.example\n"
+        "ATTACH;ENCODING=BASE64;X-FILENAME=a.txt:ZGVl\n ZA==\nEND:VCALENDAR\n";
     g_autoptr(GPtrArray) documents = read_bytes("", calendar, strlen(calendar), NULL);
     const DsDocument *root = documents->pdata[0];
-    assert_string_equal(root->content, "SUMMARY: Signing\nATTENDEE: Lee: Ann ann@x.example");
+    assert_string_equal(root->content, "SUMMARY: Signing\nATTENDEE: Lee: Ann DECLINED ann@x.example");
     assert_string_equal(ds_metadata_get(root->metadata, DS_META_TITLE), "Signing");
     assert_string_equal(document_named(documents, "a.txt")->content, "deed");
 }
