@@ -8,7 +8,7 @@ const char *__asan_default_options(void); // NOLINT
 /* msgpack reserves the room that an array claims, touches only what is there, and fails cleanly if it is refused. */
 const char *__asan_default_options(void) // NOLINT
 {
-    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+    return "allocator_may_return_null=1:max_allocation_size_mb=128";
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Command = Sequence[str | Path]
+FORKED_WITHOUT_EXEC = 0x40
 
 
 @dataclass
@@ -37,17 +38,20 @@ def median_of(timings: Sequence[Timing]) -> Timing:
     )
 
 
-def files_of_session(leader: int, name: str) -> Iterator[str]:
-    """The text of /proc/PID/NAME for each of its processes."""
+def processes_of_session(leader: int) -> Iterator[tuple[list[str], str]]:
+    """For each, the fields of /proc/PID/stat that follow its name, and /proc/PID/status."""
     for process in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError):
             if os.getsid(int(process)) == leader:
-                yield Path("/proc", process, name).read_text()
+                stat = Path("/proc", process, "stat").read_text()
+                yield stat.rpartition(")")[2].split(), Path("/proc", process, "status").read_text()
 
 
 def memory_of_session(leader: int) -> int:
     """Resident memory without mapped files. Those, LMDB's among them, are page cache that the kernel can take back."""
-    lines = (line for status in files_of_session(leader, "status") for line in status.splitlines())
+    # Between fork and exec a process shows its parent's memory.
+    statuses = (status for stat, status in processes_of_session(leader) if not int(stat[6]) & FORKED_WITHOUT_EXEC)
+    lines = (line for status in statuses for line in status.splitlines())
     return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith(("RssAnon", "RssShmem")))
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Bench, Command, Timing, files_of_session, memory_samples
+from harness import Bench, Command, Timing, memory_samples, processes_of_session
 from recoll import recoll
 from tika_text import tika_command
 
@@ -51,7 +51,7 @@ class WarmPeer:
 
     def cpu_so_far(self) -> float:
         # proc(5): utime, stime, cutime and cstime are fields 14 to 17, and the name ends field 2.
-        stats = (stat.rpartition(")")[2].split() for stat in files_of_session(self.process.pid, "stat"))
+        stats = (stat for stat, _ in processes_of_session(self.process.pid))
         return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
 
     def extract(self, source: Path, output: Path) -> Timing:

@@ -74,9 +74,9 @@ def extract_with_each(bench: Bench, peers: dict[str, WarmPeer], source: Path) ->
 
 
 def measure_families(bench: Bench, peers: dict[str, WarmPeer], folder: Path) -> None:
-    for family in sorted(folder.glob("*/*")):
+    for family in sorted(folder.iterdir()):
         results = extract_with_each(bench, peers, family)
-        what = f"Extract {family.relative_to(folder)}: {described(family)}"
+        what = f"Extract {family.name}: {described(family)}"
         compare(bench, what, results["ds"], "Tika", results["Tika"], least=2)
         if any(results["Kreuzberg"].words.values()) or not any(results["ds"].words.values()):
             compare(bench, what, results["ds"], "Kreuzberg", results["Kreuzberg"], least=1)
