@@ -2,16 +2,14 @@
 
 #include <math.h>
 
-#include "stages/extract/formats/pdf/lexer.h"
-
 enum {
-    DEEPEST_FORM = 32,
+    DEEPEST_FORM = 100,
     MOST_SAVED_STATES = 4096,
-    MOST_OPERANDS = 1 << 16,
+    MOST_OPERANDS = 1 << 20,
     MOST_GLYPHS = 4 << 20,
     MOST_IMAGES = 1 << 16,
     MOST_CONTENT = 1 << 30, /* bytes, with a form's counted each time that it is drawn */
-    LONGEST_GLYPH_TEXT = 4096,
+    LONGEST_ACTUAL_TEXT = 4096,
     RENDER_INVISIBLE = 3,
     FARTHEST = 1000000, /* from the origin, in points */
 };
@@ -32,10 +30,14 @@ typedef struct {
     State state;
     GArray *saved;
     DsMatrix text_matrix, line_matrix;
+    const DsPdfFont *last_font; /* that was shown */
     GString *string;
+    DsToken *operands; /* of the next operator */
+    guint operand_count, operand_room;
     GHashTable *blank_forms; /* id to its number of curves, or to NULL while it is being drawn */
     guint depth;
     gsize content_read;
+    gboolean excessive; /* something was left out for a limit's sake */
     GError *error;
 
     guint marked_depth;
@@ -47,7 +49,6 @@ typedef struct {
 typedef struct {
     DsCursor content;
     DsPdfObject *resources, *fonts;
-    GArray *operands;
     guint saved_floor;
 } Run;
 
@@ -74,143 +75,121 @@ static void note_error(Pen *pen, GError *error)
 }
 
 /* Counted back from the operator: 0 is the last. */
-static const DsToken *operand(const Run *run, guint back)
+static const DsToken *operand(const Pen *pen, guint back)
 {
     static const DsToken none = {DS_TOKEN_END};
-    return back < run->operands->len ? &g_array_index(run->operands, DsToken, run->operands->len - 1 - back) : &none;
+    return back < pen->operand_count ? &pen->operands[pen->operand_count - 1 - back] : &none;
 }
 
-static double number(const Run *run, guint back)
+static double number(const Pen *pen, guint back)
 {
-    return ds_token_number(operand(run, back));
+    return ds_token_number(operand(pen, back));
 }
 
-static DsMatrix matrix_operands(const Run *run)
+static DsMatrix matrix_operands(const Pen *pen)
 {
-    return (DsMatrix){number(run, 5), number(run, 4), number(run, 3), number(run, 2), number(run, 1), number(run, 0)};
+    return (DsMatrix){number(pen, 5), number(pen, 4), number(pen, 3), number(pen, 2), number(pen, 1), number(pen, 0)};
 }
 
-static const char *decode(Pen *pen, const DsToken *token)
+static DsPdfObject *resource(Pen *pen, DsPdfObject *category, guint back)
 {
-    ds_token_decode(token, pen->string);
-    return pen->string->str;
+    return ds_pdf_get(category, ds_token_decode_to(operand(pen, back), pen->string));
 }
 
-static DsPdfObject *resource(Pen *pen, const Run *run, const char *category)
-{
-    return ds_pdf_get(ds_pdf_get(run->resources, category), decode(pen, operand(run, 0)));
-}
+/* The way of the strings of one operator (9.4.4). */
+typedef struct {
+    DsGlyph glyph; /* what they all share */
+    double start;  /* along the line */
+    double unit;   /* where one unit of advance leads along it */
+    double x, y;   /* on the page */
+    double step_x, step_y;
+    double done; /* units of advance */
+} Course;
 
-static gboolean is_private(gunichar character)
-{
-    return character >= 0xE000 && character <= 0xF8FF;
-}
-
-static void append_character(GString *text, gunichar character)
-{
-    if (character < 0x80) {
-        g_string_append_c(text, (char)character);
-    } else if ((character >= 0xFB00 && character <= 0xFDFF) || (character >= 0xFE70 && character <= 0xFEFC)) {
-        /* Ligatures and Arabic's joining forms. */
-        char form[6];
-        g_autofree char *letters = g_utf8_normalize(form, g_unichar_to_utf8(character, form), G_NORMALIZE_NFKC);
-        g_string_append(text, letters[0] == ' ' ? letters + 1 : letters);
-    } else {
-        g_string_append_unichar(text, character);
-    }
-}
-
-/* Returns FALSE if the character has no text. */
-static gboolean spell(DsMarks *marks, const DsPdfCharacter *character, const DsPdfFontTraits *traits, DsGlyph *glyph)
-{
-    gunichar code = character->code;
-    gboolean known = character->length && character->text[0];
-    /* Where a font names its glyphs by number, the code is most often the character. */
-    const gunichar *text = known ? character->text : &code;
-    guint length = known ? character->length : character->size == 1;
-    glyph->text = marks->text->len;
-    for (guint i = 0; i < MIN(length, LONGEST_GLYPH_TEXT / 64); i++) {
-        if (text[i] > ' ' && text[i] < 0x7F)
-            g_string_append_c(marks->text, (char)text[i]);
-        else if (!g_unichar_validate(text[i]) || text[i] == 0xFFFD || text[i] == 0xFEFF || text[i] >= 0x10FFFE)
-            continue;
-        else if (g_unichar_isspace(text[i]))
-            g_string_append_c(marks->text, ' ');
-        else if (!g_unichar_iscntrl(text[i]))
-            append_character(marks->text, text[i]);
-    }
-    glyph->length = marks->text->len - glyph->text;
-    guint8 lead = marks->text->str[glyph->text];
-    glyph->first = lead < 0x80 ? lead : g_utf8_get_char(marks->text->str + glyph->text);
-    marks->unmapped += !glyph->length || traits->guessed || is_private(glyph->first);
-    return glyph->length;
-}
-
-static void advance(Pen *pen, double distance)
-{
-    gboolean vertical = pen->state.font && ds_pdf_font_traits(pen->state.font)->vertical;
-    translate(&pen->text_matrix, vertical ? 0 : distance * pen->state.scale, vertical ? distance : 0);
-}
-
-/* 9.4.4 */
-static void show_string(Pen *pen, const DsToken *token)
+/* Returns FALSE if the text is nowhere near a page. */
+static gboolean find_course(const Pen *pen, Course *course)
 {
     const State *state = &pen->state;
-    ds_token_decode(token, pen->string);
-    if (!state->font) {
-        pen->marks->unmapped += pen->string->len;
-        return;
-    }
     const DsPdfFontTraits *traits = ds_pdf_font_traits(state->font);
     DsMatrix space = multiply(&pen->text_matrix, &state->matrix);
     translate(&space, 0, state->rise);
-    /* Where one unit of advance leads on the page, and the way that a reader's eye goes. */
     double step_x = traits->vertical ? space.c : space.a * state->scale;
     double step_y = traits->vertical ? space.d : space.b * state->scale;
-    double unit = hypot(step_x, step_y);
+    double unit = sqrt(step_x * step_x + step_y * step_y);
     double area = (space.a * space.d - space.b * space.c) * (traits->vertical ? 1 : state->scale);
     double sign = (state->font_size < 0) != traits->vertical ? -1 : 1;
     /* OCR programs mirror the text that runs from right to left. */
     if (area < 0 && sign * step_x < -fabs(step_y))
         sign = -sign;
+    /* The way that a reader's eye goes. */
     double way_x = sign * step_x / unit, way_y = sign * step_y / unit;
     double size = fabs(area / unit * state->font_size * traits->em);
     if (!(unit > 0 && unit < FARTHEST && size < FARTHEST && fabs(space.e) + fabs(space.f) < FARTHEST))
-        return;
-
+        return FALSE;
     DsGlyph glyph = {.baseline = (float)(space.f * way_x - space.e * way_y),
                      .size = (float)MAX(size, 0.01),
-                     .direction =
-                         (gint16)(way_y || way_x < 0 ? lround(atan2(way_y, way_x) * 180 / G_PI + 360) % 360 : 0),
+                     .direction = way_y || way_x < 0 ? lround(atan2(way_y, way_x) * 180 / G_PI + 360) % 360 : 0,
                      .invisible = state->invisible};
-    double start = space.e * way_x + space.f * way_y, done = 0;
-    for (DsCursor string = ds_cursor(pen->string->str, pen->string->len); ds_cursor_left(&string);) {
-        DsPdfCharacter character = ds_pdf_font_next(state->font, string.data + string.offset, ds_cursor_left(&string));
-        ds_cursor_skip(&string, character.size);
-        double width = character.advance * state->font_size;
-        double from = start + done * sign * unit, to = from + width * sign * unit;
-        if (pen->marks->glyphs->len < MOST_GLYPHS && fabs(from) + fabs(to) < FARTHEST &&
-            (spell(pen->marks, &character, traits, &glyph) || pen->actual_text)) {
-            glyph.left = (float)MIN(from, to);
-            glyph.right = (float)MAX(from, to);
-            glyph.x = (float)(space.e + done * step_x);
-            glyph.y = (float)(space.f + done * step_y);
-            g_array_append_val(pen->marks->glyphs, glyph);
-        }
-        done +=
-            width + state->character_spacing + (character.size == 1 && character.code == ' ' ? state->word_spacing : 0);
-    }
-    advance(pen, done);
+    *course = (Course){glyph, space.e * way_x + space.f * way_y, sign * unit, space.e, space.f, step_x, step_y};
+    return TRUE;
 }
 
-static void show_strings(Pen *pen, const Run *run)
+static void show_string(Pen *pen, const DsToken *token, Course *course)
 {
-    for (guint i = 0; i < run->operands->len; i++) {
-        const DsToken *token = &g_array_index(run->operands, DsToken, i);
-        if (token->kind == DS_TOKEN_NUMBER)
-            advance(pen, -ds_token_number(token) / 1000 * pen->state.font_size);
-        else if (token->kind != DS_TOKEN_NAME)
-            show_string(pen, token);
+    const State *state = &pen->state;
+    DsMarks *marks = pen->marks;
+    ds_token_decode_to(token, pen->string);
+    DsCursor string = ds_cursor(pen->string->str, MIN(pen->string->len, MOST_GLYPHS - marks->count));
+    pen->excessive |= string.size < pen->string->len;
+    if (marks->count + string.size > marks->room) {
+        marks->room = 2 * (marks->count + string.size);
+        marks->glyphs = g_renew(DsGlyph, marks->glyphs, marks->room);
+    }
+    while (ds_cursor_left(&string)) {
+        const DsPdfCharacter *character = ds_pdf_font_next(state->font, &string);
+        double width = character->advance * state->font_size;
+        double from = course->start + course->done * course->unit, to = from + width * course->unit;
+        marks->unmapped += character->unmapped;
+        if (fabs(from) + fabs(to) < FARTHEST && (character->length || pen->actual_text)) {
+            marks->glyphs[marks->count++] = (DsGlyph){character->text,
+                                                      (float)MIN(from, to),
+                                                      (float)MAX(from, to),
+                                                      course->glyph.baseline,
+                                                      course->glyph.size,
+                                                      (float)(course->x + course->done * course->step_x),
+                                                      (float)(course->y + course->done * course->step_y),
+                                                      character->first,
+                                                      course->glyph.direction,
+                                                      course->glyph.invisible,
+                                                      FALSE,
+                                                      character->length};
+        }
+        course->done += width + state->character_spacing + (character->word_space ? state->word_spacing : 0);
+    }
+}
+
+/* Shows the last `count` operands: strings, and the steps between them. */
+static void show(Pen *pen, guint count)
+{
+    const State *state = &pen->state;
+    Course course;
+    if (!state->font) {
+        while (count--)
+            pen->marks->unmapped += operand(pen, count)->size;
+    } else if (find_course(pen, &course)) {
+        guint first = pen->marks->count;
+        while (count--) {
+            const DsToken *token = operand(pen, count);
+            if (token->kind == DS_TOKEN_NUMBER)
+                course.done -= token->number * 0.001 * state->font_size;
+            else if (token->kind != DS_TOKEN_NAME)
+                show_string(pen, token, &course);
+        }
+        if (first < pen->marks->count)
+            pen->marks->glyphs[first].placed = pen->last_font == state->font;
+        pen->last_font = state->font;
+        gboolean vertical = ds_pdf_font_traits(state->font)->vertical;
+        translate(&pen->text_matrix, vertical ? 0 : course.done * state->scale, vertical ? course.done : 0);
     }
 }
 
@@ -220,19 +199,19 @@ static void move_line(Pen *pen, double x, double y)
     pen->text_matrix = pen->line_matrix;
 }
 
-static void begin_marked(Pen *pen, const Run *run)
+static void begin_marked(Pen *pen)
 {
     pen->marked_depth++;
     if (pen->actual_text)
         return;
-    for (guint back = 1; back < run->operands->len && !pen->actual_text; back++) {
-        if (ds_token_is(operand(run, back), DS_TOKEN_NAME, "ActualText")) {
-            decode(pen, operand(run, back - 1));
+    for (guint back = 1; back < pen->operand_count && !pen->actual_text; back++) {
+        if (ds_token_is(operand(pen, back), DS_TOKEN_NAME, "ActualText")) {
+            ds_token_decode_to(operand(pen, back - 1), pen->string);
             pen->actual_text = ds_pdf_decode_text(pen->string->str, pen->string->len);
         }
     }
     pen->actual_depth = pen->marked_depth;
-    pen->actual_start = pen->marks->glyphs->len;
+    pen->actual_start = pen->marks->count;
     pen->actual_unmapped = pen->marks->unmapped;
 }
 
@@ -241,22 +220,22 @@ static void apply_actual_text(Pen *pen)
 {
     g_autofree char *text = g_steal_pointer(&pen->actual_text);
     DsMarks *marks = pen->marks;
-    if (pen->actual_start == marks->glyphs->len || strlen(text) > LONGEST_GLYPH_TEXT)
+    if (pen->actual_start == marks->count || strlen(text) > LONGEST_ACTUAL_TEXT)
         return;
-    DsGlyph *whole = &g_array_index(marks->glyphs, DsGlyph, pen->actual_start);
-    for (guint i = pen->actual_start + 1; i < marks->glyphs->len; i++) {
-        const DsGlyph *part = &g_array_index(marks->glyphs, DsGlyph, i);
+    DsGlyph *whole = &marks->glyphs[pen->actual_start];
+    for (const DsGlyph *part = whole + 1; part < marks->glyphs + marks->count; part++) {
         if (fabsf(part->baseline - whole->baseline) < whole->size) {
             whole->left = MIN(whole->left, part->left);
             whole->right = MAX(whole->right, part->right);
         }
     }
-    whole->text = marks->text->len;
-    for (const char *at = text; *at; at = g_utf8_next_char(at))
-        append_character(marks->text, g_unichar_isspace(g_utf8_get_char(at)) ? ' ' : g_utf8_get_char(at));
-    whole->length = MIN(marks->text->len - whole->text, G_MAXUINT16);
-    whole->first = g_utf8_get_char(marks->text->str + whole->text);
-    g_array_set_size(marks->glyphs, pen->actual_start + (whole->length > 0));
+    glong length;
+    g_autofree gunichar *characters = g_utf8_to_ucs4_fast(text, -1, &length);
+    DsPdfCharacter spelt = ds_pdf_fonts_spell(marks->fonts, characters, length);
+    whole->text = spelt.text;
+    whole->length = spelt.length;
+    whole->first = spelt.first;
+    marks->count = pen->actual_start + (whole->length > 0);
     marks->unmapped = pen->actual_unmapped;
 }
 
@@ -288,13 +267,17 @@ static void draw_form(Pen *pen, DsPdfObject *form, DsPdfObject *inherited)
 {
     gpointer id = GINT_TO_POINTER(ds_pdf_id(form)), curves;
     DsMarks *marks = pen->marks;
-    if (g_hash_table_lookup_extended(pen->blank_forms, id, NULL, &curves) || pen->depth == DEEPEST_FORM) {
-        marks->curves += pen->depth < DEEPEST_FORM ? GPOINTER_TO_UINT(curves) : 0;
+    if (g_hash_table_lookup_extended(pen->blank_forms, id, NULL, &curves)) {
+        marks->curves += GPOINTER_TO_UINT(curves);
+        return;
+    }
+    if (pen->depth == DEEPEST_FORM) {
+        pen->excessive = TRUE;
         return;
     }
     g_hash_table_insert(pen->blank_forms, id, NULL);
     State outer = pen->state;
-    guint drawn = marks->glyphs->len + marks->images->len + marks->unmapped, curves_before = marks->curves;
+    guint drawn = marks->count + marks->images->len + marks->unmapped, curves_before = marks->curves;
     DsMatrix matrix = form_matrix(form);
     pen->state.matrix = multiply(&matrix, &outer.matrix);
     DsPdfObject *resources = ds_pdf_get(form, "Resources");
@@ -302,7 +285,7 @@ static void draw_form(Pen *pen, DsPdfObject *form, DsPdfObject *inherited)
     run_streams(pen, form, resources ? resources : inherited);
     pen->depth--;
     pen->state = outer;
-    if (drawn == marks->glyphs->len + marks->images->len + marks->unmapped)
+    if (drawn == marks->count + marks->images->len + marks->unmapped)
         g_hash_table_insert(pen->blank_forms, id, GUINT_TO_POINTER(marks->curves - curves_before));
     else
         g_hash_table_remove(pen->blank_forms, id);
@@ -310,8 +293,7 @@ static void draw_form(Pen *pen, DsPdfObject *form, DsPdfObject *inherited)
 
 static void draw_object(Pen *pen, const Run *run)
 {
-    DS_PDF_SCOPE(pen->pdf);
-    DsPdfObject *object = resource(pen, run, "XObject");
+    DsPdfObject *object = resource(pen, ds_pdf_get(run->resources, "XObject"), 0);
     if (ds_pdf_has_name(object, "Subtype", "Image"))
         place_image(pen, ds_pdf_id(object),
                     ds_pdf_number(ds_pdf_get(object, "Width"), 0) * ds_pdf_number(ds_pdf_get(object, "Height"), 0));
@@ -351,7 +333,7 @@ static void operate(Pen *pen, Run *run, const DsToken *word)
         restore_state(pen, run);
         break;
     case OPERATOR('c', 'm', 0): {
-        DsMatrix change = matrix_operands(run);
+        DsMatrix change = matrix_operands(pen);
         state->matrix = multiply(&change, &state->matrix);
         break;
     }
@@ -359,55 +341,55 @@ static void operate(Pen *pen, Run *run, const DsToken *word)
         pen->text_matrix = pen->line_matrix = identity;
         break;
     case OPERATOR('T', 'm', 0):
-        pen->text_matrix = pen->line_matrix = matrix_operands(run);
+        pen->text_matrix = pen->line_matrix = matrix_operands(pen);
         break;
     case OPERATOR('T', 'D', 0):
-        state->leading = -number(run, 0);
+        state->leading = -number(pen, 0);
         G_GNUC_FALLTHROUGH;
     case OPERATOR('T', 'd', 0):
-        move_line(pen, number(run, 1), number(run, 0));
+        move_line(pen, number(pen, 1), number(pen, 0));
         break;
     case OPERATOR('T', '*', 0):
         move_line(pen, 0, -state->leading);
         break;
     case OPERATOR('T', 'f', 0):
-        state->font = ds_pdf_font(run->fonts, decode(pen, operand(run, 1)));
-        state->font_size = number(run, 0);
+        state->font = ds_pdf_font(pen->marks->fonts, resource(pen, run->fonts, 1));
+        state->font_size = number(pen, 0);
         break;
     case OPERATOR('T', 'c', 0):
-        state->character_spacing = number(run, 0);
+        state->character_spacing = number(pen, 0);
         break;
     case OPERATOR('T', 'w', 0):
-        state->word_spacing = number(run, 0);
+        state->word_spacing = number(pen, 0);
         break;
     case OPERATOR('T', 'z', 0):
-        state->scale = number(run, 0) ? number(run, 0) / 100 : 1;
+        state->scale = number(pen, 0) ? number(pen, 0) / 100 : 1;
         break;
     case OPERATOR('T', 'L', 0):
-        state->leading = number(run, 0);
+        state->leading = number(pen, 0);
         break;
     case OPERATOR('T', 's', 0):
-        state->rise = number(run, 0);
+        state->rise = number(pen, 0);
         break;
     case OPERATOR('T', 'r', 0):
-        state->invisible = number(run, 0) == RENDER_INVISIBLE;
+        state->invisible = number(pen, 0) == RENDER_INVISIBLE;
         break;
     case '"':
-        state->word_spacing = number(run, 2);
-        state->character_spacing = number(run, 1);
+        state->word_spacing = number(pen, 2);
+        state->character_spacing = number(pen, 1);
         G_GNUC_FALLTHROUGH;
     case '\'':
         move_line(pen, 0, -state->leading);
         G_GNUC_FALLTHROUGH;
     case OPERATOR('T', 'j', 0):
-        show_string(pen, operand(run, 0));
+        show(pen, 1);
         break;
     case OPERATOR('T', 'J', 0):
-        show_strings(pen, run);
+        show(pen, pen->operand_count);
         break;
     case OPERATOR('B', 'M', 'C'):
     case OPERATOR('B', 'D', 'C'):
-        begin_marked(pen, run);
+        begin_marked(pen);
         break;
     case OPERATOR('E', 'M', 'C'):
         end_marked(pen);
@@ -424,6 +406,20 @@ static void operate(Pen *pen, Run *run, const DsToken *word)
     }
 }
 
+static void push_operand(Pen *pen, DsToken token)
+{
+    if (pen->operand_count == MOST_OPERANDS) {
+        pen->excessive = TRUE;
+        return;
+    }
+    if (pen->operand_count == pen->operand_room) {
+        pen->operand_room = 2 * pen->operand_room + 64;
+        pen->operands = g_renew(DsToken, pen->operands, pen->operand_room);
+    }
+    pen->operands[pen->operand_count++] = token;
+}
+
+/* Brackets are passed over, so the members of arrays and dictionaries count as operands. */
 static void run_streams(Pen *pen, DsPdfObject *streams, DsPdfObject *resources)
 {
     g_autoptr(GString) content = g_string_new(NULL);
@@ -434,17 +430,18 @@ static void run_streams(Pen *pen, DsPdfObject *streams, DsPdfObject *resources)
         g_string_append_c(content, '\n');
     }
     pen->content_read += MAX(content->len, 1024);
-    g_autoptr(GArray) operands = g_array_sized_new(FALSE, FALSE, sizeof(DsToken), 16);
-    Run run = {ds_cursor(content->str, content->len), resources, ds_pdf_get(resources, "Font"), operands,
-               pen->saved->len};
+    pen->excessive |= pen->content_read >= MOST_CONTENT;
+    Run run = {ds_cursor(content->str, content->len), resources, ds_pdf_get(resources, "Font"), pen->saved->len};
+    pen->operand_count = 0;
     for (DsToken token; (token = ds_token_next(&run.content)).kind != DS_TOKEN_END;) {
         if (token.kind == DS_TOKEN_OPERATOR) {
             operate(pen, &run, &token);
-            g_array_set_size(operands, 0);
-        } else if (operands->len < MOST_OPERANDS) {
-            g_array_append_val(operands, token);
+            pen->operand_count = 0;
+        } else if (token.kind < DS_TOKEN_ARRAY) {
+            push_operand(pen, token);
         }
     }
+    pen->operand_count = 0;
     g_array_set_size(pen->saved, run.saved_floor);
 }
 
@@ -474,52 +471,57 @@ static void draw_stamp(Pen *pen, DsPdfObject *annotation, DsPdfObject *resources
 
 gboolean ds_marks_read(DsMarks *marks, DsPdf *pdf, const DsPdfPage *page, GError **error)
 {
-    g_array_set_size(marks->glyphs, 0);
+    ds_pdf_fonts_release(marks->fonts);
     g_array_set_size(marks->images, 0);
-    g_string_truncate(marks->text, 0);
-    marks->unmapped = marks->curves = 0;
+    marks->count = marks->unmapped = marks->curves = 0;
 
     g_autoptr(GArray) saved = g_array_new(FALSE, FALSE, sizeof(State));
     g_autoptr(GString) string = g_string_new(NULL);
     g_autoptr(GHashTable) blank_forms = g_hash_table_new(NULL, NULL);
-    Pen pen = {marks, pdf, {.matrix = identity, .scale = 1}, saved, identity, identity, string, blank_forms};
-    DsPdfObject *contents = ds_pdf_get(page->dictionary, "Contents");
-    run_streams(&pen, contents, page->resources);
+    Pen pen = {marks,
+               pdf,
+               {.matrix = identity, .scale = 1},
+               saved,
+               identity,
+               identity,
+               .string = string,
+               .blank_forms = blank_forms};
+    DsPdfObject *dictionary = ds_pdf_by_id(pdf, page->id);
+    DsPdfObject *resources = ds_pdf_get(ds_pdf_by_id(pdf, page->resources_id), "Resources");
+    DsPdfObject *contents = ds_pdf_get(dictionary, "Contents");
+    run_streams(&pen, contents, resources);
     if (pen.actual_text)
         apply_actual_text(&pen);
-    DsPdfObject *annotations = ds_pdf_get(page->dictionary, "Annots");
+    DsPdfObject *annotations = ds_pdf_get(dictionary, "Annots");
     for (guint i = 0; i < ds_pdf_length(annotations); i++) {
-        DS_PDF_SCOPE(pdf);
-        draw_stamp(&pen, ds_pdf_at(annotations, i), page->resources);
+        draw_stamp(&pen, ds_pdf_at(annotations, i), resources);
     }
     g_free(pen.actual_text);
+    g_free(pen.operands);
 
     if (pen.error) {
         g_propagate_error(error, pen.error);
         return FALSE;
     }
-    if (pen.content_read >= MOST_CONTENT || marks->glyphs->len == MOST_GLYPHS)
+    if (pen.excessive)
         return ds_fail_cause(error, DS_CAUSE_EXPANSION, "it draws more than any real page does");
-    for (guint i = 0; !contents && ds_pdf_key(page->dictionary, i); i++) {
-        if (g_str_equal(ds_pdf_key(page->dictionary, i), "Contents"))
-            return ds_fail_cause(error, DS_CAUSE_DAMAGED, "its content is missing");
-    }
+    if (!contents && ds_pdf_id(ds_pdf_lookup(dictionary, "Contents")))
+        return ds_fail_cause(error, DS_CAUSE_DAMAGED, "its content is missing");
     return TRUE;
 }
 
 DsMarks *ds_marks_new(void)
 {
     DsMarks *marks = g_new0(DsMarks, 1);
-    marks->glyphs = g_array_new(FALSE, FALSE, sizeof(DsGlyph));
+    marks->fonts = ds_pdf_fonts_new();
     marks->images = g_array_new(FALSE, FALSE, sizeof(DsPlacedImage));
-    marks->text = g_string_new(NULL);
     return marks;
 }
 
 void ds_marks_free(DsMarks *marks)
 {
-    g_array_unref(marks->glyphs);
+    ds_pdf_fonts_free(marks->fonts);
+    g_free(marks->glyphs);
     g_array_unref(marks->images);
-    g_string_free(marks->text, TRUE);
     g_free(marks);
 }

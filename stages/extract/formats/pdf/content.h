@@ -1,7 +1,8 @@
 /* What a page draws, found in one pass over its content that ignores colour, clipping and the shape of paths. */
 #pragma once
 
-#include "stages/extract/formats/pdf/objects.h"
+#include "stages/extract/formats/pdf/font.h"
+#include "stages/extract/formats/pdf/pages.h"
 
 /* [a b c d e f], as in 8.3.3. */
 typedef struct {
@@ -9,14 +10,15 @@ typedef struct {
 } DsMatrix;
 
 typedef struct {
+    const char *text;            /* UTF-8 */
     float left, right, baseline; /* on the page turned so that the text runs from left to right */
     float size;
-    float x, y;       /* on the page as it is */
-    gunichar first;   /* of its text; ' ' for any space */
-    guint32 text;     /* the offset of its UTF-8 in the marks' `text` */
-    guint16 length;   /* in bytes */
-    gint16 direction; /* in degrees */
-    gboolean invisible;
+    float x, y;          /* on the page as it is */
+    guint first : 21;    /* of its text; ' ' for any space */
+    guint direction : 9; /* in degrees */
+    guint invisible : 1;
+    guint placed : 1; /* it is the first of its operator, in the font of the glyph before */
+    guint length;     /* of its text, in bytes */
 } DsGlyph;
 
 typedef struct {
@@ -26,13 +28,15 @@ typedef struct {
 } DsPlacedImage;
 
 typedef struct {
-    GArray *glyphs; /* DsGlyph, in the order drawn */
-    GString *text;
+    DsPdfFonts *fonts;
+    DsGlyph *glyphs; /* in the order drawn */
+    guint count, room;
     GArray *images; /* DsPlacedImage, likewise */
     guint unmapped; /* glyphs whose characters are not known */
     guint curves;   /* path segments, which may be letters drawn as outlines */
 } DsMarks;
 
+/* For the pages of one PDF. */
 DsMarks *ds_marks_new(void);
 void ds_marks_free(DsMarks *marks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsMarks, ds_marks_free)

@@ -15,11 +15,6 @@ typedef struct {
     GArray *attachments;
 } Walk;
 
-static DsPdfObject *in_catalog(DsPdf *pdf, const char *key)
-{
-    return ds_pdf_get(ds_pdf_get(ds_pdf_trailer(pdf), "Root"), key);
-}
-
 static void write_line(DsText *text, const char *line)
 {
     if (line && *line) {
@@ -57,10 +52,9 @@ static void write_rich_text(DsText *text, DsPdfObject *object)
 /* 12.5.6 */
 void ds_pdf_write_annotations(DsPdf *pdf, const DsPdfPage *page, DsText *text)
 {
-    DsPdfObject *annotations = ds_pdf_get(page->dictionary, "Annots");
+    DsPdfObject *annotations = ds_pdf_get(ds_pdf_by_id(pdf, page->id), "Annots");
     g_autofree char *last_target = NULL;
     for (guint i = 0; i < ds_pdf_length(annotations); i++) {
-        DS_PDF_SCOPE(pdf);
         DsPdfObject *annotation = ds_pdf_at(annotations, i);
         /* A link over two lines is two annotations. */
         char *target = ds_pdf_text(ds_pdf_get(ds_pdf_get(annotation, "A"), "URI"));
@@ -83,22 +77,17 @@ void ds_pdf_write_annotations(DsPdf *pdf, const DsPdfPage *page, DsText *text)
 /* 12.3.3 */
 static void write_outline(Walk *walk, DsPdfObject *parent, guint depth)
 {
-    for (int id = ds_pdf_id(ds_pdf_get(parent, "First")); id && depth < DEEPEST_TREE;) {
-        DS_PDF_SCOPE(walk->pdf);
-        DsPdfObject *item = ds_pdf_by_id(walk->pdf, id);
-        if (!ds_pdf_first_visit(walk->seen, item))
-            return;
+    for (DsPdfObject *item = ds_pdf_get(parent, "First"); depth < DEEPEST_TREE && ds_pdf_first_visit(walk->seen, item);
+         item = ds_pdf_get(item, "Next")) {
         write_member(walk->text, item, "Title");
         write_outline(walk, item, depth + 1);
-        id = ds_pdf_id(ds_pdf_get(item, "Next"));
     }
 }
 
 void ds_pdf_write_bookmarks(DsPdf *pdf, DsText *text)
 {
-    DS_PDF_SCOPE(pdf);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    write_outline(&(Walk){pdf, seen, text}, in_catalog(pdf, "Outlines"), 0);
+    write_outline(&(Walk){pdf, seen, text}, ds_pdf_in_catalog(pdf, "Outlines"), 0);
 }
 
 /* A choice's value may be a code for the words that were shown (12.7.4.4). */
@@ -139,8 +128,9 @@ static void write_field(DsText *text, DsPdfObject *field)
 
 static void write_fields(Walk *walk, DsPdfObject *fields, guint depth)
 {
-    for (guint i = 0; i < ds_pdf_length(fields) && depth < DEEPEST_TREE; i++) {
-        DS_PDF_SCOPE(walk->pdf);
+    if (depth == DEEPEST_TREE || !ds_pdf_first_listing(walk->seen, fields))
+        return;
+    for (guint i = 0; i < ds_pdf_length(fields); i++) {
         DsPdfObject *field = ds_pdf_at(fields, i);
         if (ds_pdf_first_visit(walk->seen, field)) {
             write_field(walk->text, field);
@@ -211,9 +201,8 @@ static void write_xfa(DsPdfObject *packets, DsText *text)
 
 void ds_pdf_write_form(DsPdf *pdf, DsText *text)
 {
-    DS_PDF_SCOPE(pdf);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    DsPdfObject *form = in_catalog(pdf, "AcroForm");
+    DsPdfObject *form = ds_pdf_in_catalog(pdf, "AcroForm");
     write_fields(&(Walk){pdf, seen, text}, ds_pdf_get(form, "Fields"), 0);
     write_xfa(ds_pdf_get(form, "XFA"), text);
 }
@@ -267,7 +256,6 @@ void ds_pdf_describe(DsPdf *pdf, DsMetadata *metadata)
         {"Producer", "pdf:producer"},
         {"Company", "extended-properties:Company"},
     };
-    DS_PDF_SCOPE(pdf);
     DsPdfObject *info = ds_pdf_get(ds_pdf_trailer(pdf), "Info");
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *value = ds_pdf_text(ds_pdf_get(info, names[i][0]));
@@ -276,12 +264,11 @@ void ds_pdf_describe(DsPdf *pdf, DsMetadata *metadata)
     ds_pdf_set_date(metadata, DS_META_CREATED, ds_pdf_get(info, "CreationDate"));
     ds_pdf_set_date(metadata, DS_META_MODIFIED, ds_pdf_get(info, "ModDate"));
     g_autoptr(GString) packet = g_string_new(NULL);
-    if (ds_pdf_read(in_catalog(pdf, "Metadata"), packet, NULL))
+    if (ds_pdf_read(ds_pdf_in_catalog(pdf, "Metadata"), packet, NULL))
         ds_xmp_read(packet->str, packet->len, metadata);
-    g_autofree char *version = ds_pdf_version(pdf);
+    g_autofree char *version = ds_poppler_version(ds_pdf_poppler(pdf));
     ds_metadata_set(metadata, "pdf:PDFVersion", version);
     ds_metadata_set(metadata, "pdf:encrypted", ds_pdf_get(ds_pdf_trailer(pdf), "Encrypt") ? "true" : "false");
-    ds_metadata_set_int(metadata, DS_META_PAGES, ds_pdf_page_count(pdf));
 }
 
 /* A file specification (7.11.3) may hold a file for each system. */
@@ -311,9 +298,10 @@ static void add_name_tree(Walk *walk, DsPdfObject *node, guint depth)
         return;
     DsPdfObject *names = ds_pdf_get(node, "Names"), *kids = ds_pdf_get(node, "Kids");
     for (guint i = 0; i + 1 < ds_pdf_length(names); i += 2) {
-        DS_PDF_SCOPE(walk->pdf);
         add_attachment(walk, ds_pdf_at(names, i + 1), ds_pdf_at(names, i));
     }
+    if (!ds_pdf_first_listing(walk->seen, kids))
+        return;
     for (guint i = 0; i < ds_pdf_length(kids); i++)
         add_name_tree(walk, ds_pdf_at(kids, i), depth + 1);
 }
@@ -324,14 +312,10 @@ static void add_associated_files(Walk *walk, DsPdfObject *files)
         add_attachment(walk, ds_pdf_at(files, i), NULL);
 }
 
-static void add_page_attachments(Walk *walk, guint number)
+static void add_page_attachments(Walk *walk, DsPdfObject *page)
 {
-    DS_PDF_SCOPE(walk->pdf);
-    DsPdfPage page;
-    if (!ds_pdf_page(walk->pdf, number, &page))
-        return;
-    add_associated_files(walk, ds_pdf_get(page.dictionary, "AF"));
-    DsPdfObject *annotations = ds_pdf_get(page.dictionary, "Annots");
+    add_associated_files(walk, ds_pdf_get(page, "AF"));
+    DsPdfObject *annotations = ds_pdf_get(page, "Annots");
     for (guint i = 0; i < ds_pdf_length(annotations); i++) {
         DsPdfObject *annotation = ds_pdf_at(annotations, i);
         add_attachment(walk, ds_pdf_get(annotation, "FS"), NULL);
@@ -346,15 +330,16 @@ static void clear_attachment(gpointer data)
     g_free(attachment->description);
 }
 
-GArray *ds_pdf_attachments(DsPdf *pdf)
+GArray *ds_pdf_attachments(DsPdf *pdf, const GArray *pages)
 {
-    DS_PDF_SCOPE(pdf);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Walk walk = {pdf, seen, .attachments = g_array_new(FALSE, FALSE, sizeof(DsPdfAttachment))};
     g_array_set_clear_func(walk.attachments, clear_attachment);
-    add_name_tree(&walk, ds_pdf_get(in_catalog(pdf, "Names"), "EmbeddedFiles"), 0);
-    add_associated_files(&walk, in_catalog(pdf, "AF"));
-    for (guint number = 0; number < ds_pdf_page_count(pdf); number++)
-        add_page_attachments(&walk, number);
+    add_name_tree(&walk, ds_pdf_get(ds_pdf_in_catalog(pdf, "Names"), "EmbeddedFiles"), 0);
+    add_associated_files(&walk, ds_pdf_in_catalog(pdf, "AF"));
+    for (guint i = 0; i < pages->len; i++) {
+        ds_pdf_release_objects(pdf);
+        add_page_attachments(&walk, ds_pdf_by_id(pdf, g_array_index(pages, DsPdfPage, i).id));
+    }
     return walk.attachments;
 }

@@ -1,7 +1,7 @@
 /* What a PDF holds beside the content of its pages. */
 #pragma once
 
-#include "stages/extract/formats/pdf/objects.h"
+#include "stages/extract/formats/pdf/pages.h"
 #include "store/metadata.h"
 
 /* A page's comments with their authors, and the targets of its links. */
@@ -20,7 +20,7 @@ typedef struct {
 } DsPdfAttachment;
 
 /* DsPdfAttachment: the document's own, which are a portfolio's members, and then those of its pages. */
-GArray *ds_pdf_attachments(DsPdf *pdf);
+GArray *ds_pdf_attachments(DsPdf *pdf, const GArray *pages);
 
 /* Sets a metadata value from a date object (7.9.4). */
 void ds_pdf_set_date(DsMetadata *metadata, const char *name, DsPdfObject *object);

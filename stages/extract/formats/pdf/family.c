@@ -15,6 +15,7 @@ typedef struct {
     DsReader reader;
     const DsReadOptions *options;
     DsPdf *pdf;
+    GArray *pages;
     gboolean repaired;
     GArray *attachments;
 } PdfReader;
@@ -44,13 +45,28 @@ static DsPdf *open_with_passwords(GBytes *file, GStrv passwords, gboolean *locke
     return pdf;
 }
 
-static gboolean has_pages(DsPdf *pdf)
+static void close_pdf(DsReader *reader)
 {
-    if (!pdf || !ds_pdf_page_count(pdf))
-        return FALSE;
-    DS_PDF_SCOPE(pdf);
-    DsPdfPage page;
-    return ds_pdf_page(pdf, 0, &page);
+    g_autofree PdfReader *self = (PdfReader *)reader;
+    g_clear_pointer(&self->attachments, g_array_unref);
+    g_clear_pointer(&self->pages, g_array_unref);
+    g_clear_pointer(&self->pdf, ds_pdf_close);
+}
+
+/* Takes `pdf`, which may be NULL. */
+static PdfReader *new_reader(const DsInput *input, DsPdf *pdf, gboolean repaired)
+{
+    PdfReader *self = g_new(PdfReader, 1);
+    *self = (PdfReader){
+        .options = input->options, .pdf = pdf, .pages = pdf ? ds_pdf_pages(pdf) : NULL, .repaired = repaired};
+    return self;
+}
+
+static const DsPdfPage *page_at(const PdfReader *self, guint number)
+{
+    const DsPdfPage *page =
+        self->pages && number < self->pages->len ? &g_array_index(self->pages, DsPdfPage, number) : NULL;
+    return page && page->id ? page : NULL;
 }
 
 static DsReader *open_pdf(DsInput *input, const char *type, GError **error)
@@ -62,40 +78,45 @@ static DsReader *open_pdf(DsInput *input, const char *type, GError **error)
         ds_member_fail_locked(input, error);
         return NULL;
     }
-    gboolean repaired = FALSE;
-    for (int new_catalog = FALSE; new_catalog <= TRUE && !has_pages(pdf); new_catalog++) {
+    PdfReader *self = new_reader(input, pdf, FALSE);
+    for (int new_catalog = FALSE; new_catalog <= TRUE && !page_at(self, 0); new_catalog++) {
         g_autoptr(GBytes) mended = ds_pdf_repair(file, new_catalog);
-        if (mended) {
-            ds_pdf_close(pdf);
-            pdf = ds_pdf_open(mended, "", &locked);
-            repaired = TRUE;
+        DsPdf *reopened = mended ? ds_pdf_open(mended, "", &locked) : NULL;
+        if (reopened) {
+            close_pdf(&self->reader);
+            self = new_reader(input, reopened, TRUE);
         }
     }
-    if (!pdf) {
-        ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF is damaged or cut short, and no page of it was found");
-        return NULL;
-    }
-    PdfReader *self = g_new(PdfReader, 1);
-    *self = (PdfReader){.options = input->options, .pdf = pdf, .repaired = repaired};
-    return &self->reader;
+    if (self->pdf)
+        return &self->reader;
+    close_pdf(&self->reader);
+    ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF is damaged or cut short, and no page of it was found");
+    return NULL;
 }
 
-static gboolean write_page(PdfReader *self, guint number, DsMarks *marks, GHashTable *given, DsText *text,
-                           GError **error)
+/* What lasts from page to page. */
+typedef struct {
+    DsMarks *marks;
+    DsHyphens *hyphens;
+    GString *words;
+    GHashTable *given;
+} Pass;
+
+static gboolean write_page(PdfReader *self, const DsPdfPage *page, const Pass *pass, DsText *text, GError **error)
 {
-    DS_PDF_SCOPE(self->pdf);
-    DsPdfPage page;
-    if (!ds_pdf_page(self->pdf, number, &page))
+    if (!page)
         return ds_fail_cause(error, DS_CAUSE_DAMAGED, "it is missing");
-    gboolean whole = ds_marks_read(marks, self->pdf, &page, error);
+    ds_pdf_release_objects(self->pdf);
+    gboolean whole = ds_marks_read(pass->marks, self->pdf, page, error);
     if (self->options->ocr_strategy != DS_OCR_ONLY) {
-        g_autoptr(GString) words = g_string_sized_new(marks->text->len + marks->text->len / 4);
-        ds_layout_write(marks, words);
-        ds_text_append(text, words->str, (gssize)words->len);
+        gsize start = pass->words->len;
+        ds_layout_write(pass->marks, pass->hyphens, pass->words);
+        ds_text_append(text, pass->words->str + start, (gssize)(pass->words->len - start));
+        g_string_append_c(pass->words, '\n');
     }
     ds_text_separate(text, '\n');
-    ds_pictures_write(&(DsPagePictures){self->pdf, number, &page, marks, self->options, given}, text);
-    ds_pdf_write_annotations(self->pdf, &page, text);
+    ds_pictures_write(&(DsPagePictures){self->pdf, page, pass->marks, self->options, pass->given}, text);
+    ds_pdf_write_annotations(self->pdf, page, text);
     return whole;
 }
 
@@ -103,39 +124,42 @@ static gboolean write_text(DsReader *reader, DsText *text, GError **error)
 {
     PdfReader *self = (PdfReader *)reader;
     g_autoptr(DsMarks) marks = ds_marks_new();
+    g_autoptr(DsHyphens) hyphens = ds_hyphens_new();
+    g_autoptr(GString) words = g_string_new(NULL);
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
-    if (self->repaired)
+    if (self->repaired || ds_pdf_lacks_pages(self->pdf, self->pages->len))
         ds_text_problem(
             text, g_error_new(DS_CAUSE, DS_CAUSE_DAMAGED, "the PDF is damaged or cut short, so pages may be missing"));
-    guint pages = ds_pdf_page_count(self->pdf);
-    for (guint number = 0; number < pages && !ds_text_full(text); number++) {
+    for (guint number = 0; number < self->pages->len && !ds_text_full(text); number++) {
         GError *problem = NULL;
         ds_text_page(text);
-        if (!write_page(self, number, marks, given, text, &problem)) {
+        if (!write_page(self, page_at(self, number), &(Pass){marks, hyphens, words, given}, text, &problem)) {
             g_prefix_error(&problem, "page %u: ", number + 1);
             ds_text_problem(text, problem);
         }
     }
     ds_pdf_write_bookmarks(self->pdf, text);
     ds_pdf_write_form(self->pdf, text);
-    return pages || ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF has no pages");
+    ds_hyphens_write(hyphens, words, text);
+    return self->pages->len || ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF has no pages");
 }
 
 static void describe(DsReader *reader, DsDescription *description)
 {
-    ds_pdf_describe(((PdfReader *)reader)->pdf, description->metadata);
+    const PdfReader *self = (PdfReader *)reader;
+    ds_pdf_describe(self->pdf, description->metadata);
+    ds_metadata_set_int(description->metadata, DS_META_PAGES, self->pages->len);
 }
 
 static gboolean next_attachment(DsReader *reader, guint64 from, DsChild *child, GError **error)
 {
     PdfReader *self = (PdfReader *)reader;
     if (!self->attachments)
-        self->attachments = ds_pdf_attachments(self->pdf);
+        self->attachments = ds_pdf_attachments(self->pdf, self->pages);
     reader->extent = self->attachments->len;
     if (from >= reader->extent)
         return FALSE;
     const DsPdfAttachment *attachment = &g_array_index(self->attachments, DsPdfAttachment, from);
-    DS_PDF_SCOPE(self->pdf);
     DsPdfObject *file = ds_pdf_by_id(self->pdf, attachment->id);
     child->position = from;
     child->next = from + 1;
@@ -149,7 +173,6 @@ static gboolean next_attachment(DsReader *reader, guint64 from, DsChild *child, 
 static DsStream *open_attachment(DsReader *reader, const DsChild *child, GError **error)
 {
     PdfReader *self = (PdfReader *)reader;
-    DS_PDF_SCOPE(self->pdf);
     DsStream *stream =
         ds_pdf_stream(ds_pdf_by_id(self->pdf, g_array_index(self->attachments, DsPdfAttachment, child->position).id));
     if (!stream)
@@ -163,16 +186,13 @@ static guint64 split_attachments(DsReader *reader, guint64 from, guint64 to)
     return to > from + 1 ? (from + to) / 2 : 0;
 }
 
-static GBytes *draw_page(DsReader *reader, guint page, guint width, GError **error)
+static GBytes *draw_page(DsReader *reader, guint number, guint width, GError **error)
 {
-    return ds_raster_page_png(((PdfReader *)reader)->pdf, page, width, error);
-}
-
-static void close_pdf(DsReader *reader)
-{
-    g_autofree PdfReader *self = (PdfReader *)reader;
-    g_clear_pointer(&self->attachments, g_array_unref);
-    ds_pdf_close(self->pdf);
+    const PdfReader *self = (PdfReader *)reader;
+    if (page_at(self, number))
+        return ds_raster_page_png(self->pdf, page_at(self, number), width, error);
+    ds_fail_cause(error, DS_CAUSE_DAMAGED, "page %u cannot be drawn", number + 1);
+    return NULL;
 }
 
 static const DsFormat pdf_format = {

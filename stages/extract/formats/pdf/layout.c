@@ -31,9 +31,9 @@ typedef struct Line {
 } Line;
 
 typedef struct {
-    GArray *glyphs; /* those that are kept, line after line */
+    DsGlyph *glyphs; /* those that are kept, line after line */
+    guint count;
     GArray *lines;
-    const char *text;
 } Layout;
 
 static Line *line_at(const Layout *layout, guint index)
@@ -57,7 +57,7 @@ static gboolean overprints(const Layout *layout, const Line *line, const DsGlyph
 {
     float reach = 0.3F * (glyph->right - glyph->left);
     for (guint back = 1; back <= MIN(line->count, OVERPRINT_REACH); back++) {
-        const DsGlyph *earlier = &g_array_index(layout->glyphs, DsGlyph, layout->glyphs->len - back);
+        const DsGlyph *earlier = &layout->glyphs[layout->count - back];
         if (earlier->first == glyph->first && fabsf(earlier->left - glyph->left) < reach &&
             fabsf(earlier->baseline - glyph->baseline) < 0.2F * glyph->size)
             return TRUE;
@@ -68,7 +68,7 @@ static gboolean overprints(const Layout *layout, const Line *line, const DsGlyph
 static void add_glyph(Layout *layout, const DsGlyph *glyph)
 {
     Line *line = layout->lines->len ? line_at(layout, layout->lines->len - 1) : NULL;
-    gboolean right_to_left = glyph->first >= 0x80 && ds_is_right_to_left(glyph->first);
+    gboolean right_to_left = ds_is_right_to_left(glyph->first);
     gboolean joins = line && on_baseline(line, glyph->direction, glyph->baseline, glyph->size);
     if (joins) {
         if (glyph->left < line->right - 0.5F * (glyph->right - glyph->left) && overprints(layout, line, glyph))
@@ -80,11 +80,10 @@ static void add_glyph(Layout *layout, const DsGlyph *glyph)
     if (!joins && glyph->first == ' ' && glyph->length == 1)
         return;
     if (!joins) {
-        Line fresh = {layout->glyphs->len, 0,           glyph->left,     glyph->right,
-                      glyph->baseline,     glyph->size, glyph->direction};
+        Line fresh = {layout->count, 0, glyph->left, glyph->right, glyph->baseline, glyph->size, glyph->direction};
         line = &g_array_index(g_array_append_val(layout->lines, fresh), Line, layout->lines->len - 1);
     }
-    g_array_append_vals(layout->glyphs, glyph, 1);
+    layout->glyphs[layout->count++] = *glyph;
     line->count++;
     line->left = MIN(line->left, glyph->left);
     line->right = MAX(line->right, glyph->right);
@@ -124,13 +123,14 @@ static void unscramble(Layout *layout)
     g_array_sort(by_place, compare_places);
     if (!is_scrambled(layout, by_place))
         return;
-    g_autoptr(GArray) glyphs = layout->glyphs;
-    layout->glyphs = g_array_sized_new(FALSE, FALSE, sizeof(DsGlyph), glyphs->len);
+    g_autofree DsGlyph *glyphs = layout->glyphs;
+    layout->glyphs = g_new(DsGlyph, layout->count);
+    layout->count = 0;
     g_array_set_size(layout->lines, 0);
     for (guint i = 0; i < by_place->len; i++) {
         const Line *line = &g_array_index(by_place, Line, i);
         for (guint j = 0; j < line->count; j++)
-            add_glyph(layout, &g_array_index(glyphs, DsGlyph, line->start + j));
+            add_glyph(layout, &glyphs[line->start + j]);
     }
 }
 
@@ -189,35 +189,10 @@ static gboolean is_column(const Line *top)
     return is_prose(top) && top->cells * 4 <= top->lines;
 }
 
-/* Whether a word goes on in `next` after a hyphen at the end of `out`. One that only the line's end caused is taken
- * off. */
-static gboolean join_word(GString *out, gsize page_start, const char *next, gboolean typed)
-{
-    const char *first = out->str + page_start;
-    const char *hyphen = g_utf8_find_prev_char(first, out->str + out->len);
-    const char *letter = hyphen ? g_utf8_find_prev_char(first, hyphen) : NULL;
-    if (!letter || !g_unichar_isalpha(g_utf8_get_char(letter)) || !g_unichar_isalpha(g_utf8_get_char(next)))
-        return FALSE;
-    gunichar mark = g_utf8_get_char(hyphen);
-    enum {
-        SOFT_HYPHEN = 0xAD,
-        HYPHEN = 0x2010,
-    };
-    if (mark != '-' && mark != HYPHEN && mark != SOFT_HYPHEN)
-        return FALSE;
-    /* "Franco-" and "German" are two words, and so are the parts of "up-to-" and "date" or of an address. */
-    gboolean compound = typed || g_unichar_islower(g_utf8_get_char(letter)) != g_unichar_islower(g_utf8_get_char(next));
-    for (const char *at = letter; at > first && !g_ascii_isspace(*at); at--)
-        compound |= *at == '-' || *at == '/' || *at == '@';
-    if (mark == SOFT_HYPHEN || !compound)
-        g_string_truncate(out, hyphen - out->str);
-    return TRUE;
-}
-
 typedef struct {
     const Layout *layout;
     GString *out, *words;
-    gsize page_start;
+    DsHyphens *hyphens;
     const Line *last;
     gboolean few_hyphens;
 } Writer;
@@ -227,7 +202,7 @@ static gboolean has_few_hyphens(const Layout *layout)
     guint long_lines = 0, hyphens = 0;
     for (guint i = 0; i < layout->lines->len; i++) {
         const Line *line = line_at(layout, i);
-        const DsGlyph *last = &g_array_index(layout->glyphs, DsGlyph, line->start + line->count - 1);
+        const DsGlyph *last = &layout->glyphs[line->start + line->count - 1];
         long_lines += line->count >= PROSE_LINE;
         hyphens += line->count > 1 && (last->first == '-' || (last->first == ' ' && last[-1].first == '-'));
     }
@@ -250,12 +225,11 @@ static void write_line(Writer *writer, Line *line)
 {
     line->written = TRUE;
     g_string_truncate(writer->words, 0);
-    ds_line_write(&g_array_index(writer->layout->glyphs, DsGlyph, line->start), line->count, writer->layout->text,
-                  writer->words);
+    ds_line_write(&writer->layout->glyphs[line->start], line->count, writer->words);
     const Line *last = writer->last;
     if (last && same_row(last, line))
         g_string_append_c(writer->out, ' ');
-    else if (last && !join_word(writer->out, writer->page_start, writer->words->str, ends_as_typed(writer, last)))
+    else if (last && !ds_hyphens_join(writer->hyphens, writer->out, writer->words->str, ends_as_typed(writer, last)))
         g_string_append(writer->out, fabsf(last->baseline - line->baseline) > 1.9F * line->size ? "\n\n" : "\n");
     g_string_append_len(writer->out, writer->words->str, (gssize)writer->words->len);
     writer->last = line;
@@ -281,21 +255,20 @@ static Line *column_read_before(const Layout *layout, const Line *top)
     return first ? next->top : NULL;
 }
 
-void ds_layout_write(const DsMarks *marks, GString *out)
+void ds_layout_write(const DsMarks *marks, DsHyphens *hyphens, GString *out)
 {
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
-    Layout layout = {g_array_sized_new(FALSE, FALSE, sizeof(DsGlyph), marks->glyphs->len), lines, marks->text->str};
-    for (guint i = 0; i < marks->glyphs->len; i++) {
-        const DsGlyph *glyph = &g_array_index(marks->glyphs, DsGlyph, i);
-        if (glyph->length)
-            add_glyph(&layout, glyph);
+    Layout layout = {g_new(DsGlyph, marks->count), 0, lines};
+    for (guint i = 0; i < marks->count; i++) {
+        if (marks->glyphs[i].length)
+            add_glyph(&layout, &marks->glyphs[i]);
     }
     unscramble(&layout);
     find_columns(&layout);
     find_tables(&layout);
 
     g_autoptr(GString) words = g_string_new(NULL);
-    Writer writer = {&layout, out, words, out->len, .few_hyphens = has_few_hyphens(&layout)};
+    Writer writer = {&layout, out, words, hyphens, .few_hyphens = has_few_hyphens(&layout)};
     for (guint i = 0; i < lines->len; i++) {
         Line *line = line_at(&layout, i);
         if (!line->written && is_column(line->top)) {
@@ -305,5 +278,5 @@ void ds_layout_write(const DsMarks *marks, GString *out)
             write_line(&writer, line);
         }
     }
-    g_array_unref(layout.glyphs);
+    g_free(layout.glyphs);
 }

@@ -18,88 +18,114 @@ static guint8 peek(const DsCursor *cursor)
     return cursor->offset < cursor->size ? cursor->data[cursor->offset] : 0;
 }
 
+static gboolean is_digit(guint8 byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 static gboolean starts_number(guint8 byte)
 {
-    return g_ascii_isdigit(byte) || byte == '-' || byte == '.' || byte == '+';
+    return is_digit(byte) || byte == '-' || byte == '.' || byte == '+';
 }
 
-static DsToken token_since(const DsCursor *content, gsize start, DsTokenKind kind)
+/* These are most of what reading a page costs. They work on a copy of the cursor, which can stay in registers. */
+static inline DsToken token_since(const DsCursor *content, gsize start, DsTokenKind kind)
 {
-    return (DsToken){kind, content->offset - start, content->data + start};
+    return (DsToken){kind, content->offset - start, .bytes = content->data + start};
 }
 
-static DsToken read_word(DsCursor *content, gsize start, DsTokenKind kind)
+static inline DsToken read_word(DsCursor *content, gsize start, DsTokenKind kind)
 {
     while (classes[peek(content)] == REGULAR)
         content->offset++;
     return token_since(content, start, kind);
 }
 
-static DsToken read_number(DsCursor *content, gsize start)
+static inline DsToken read_number(DsCursor *content, guint8 first)
 {
-    while (starts_number(peek(content)))
+    double value = 0;
+    guint64 fraction = 0, divisor = 1;
+    content->offset--;
+    while (peek(content) == '-' || peek(content) == '+')
         content->offset++;
-    return token_since(content, start, DS_TOKEN_NUMBER);
+    for (; is_digit(peek(content)); content->offset++)
+        value = value * 10 + (peek(content) - '0');
+    for (; starts_number(peek(content)); content->offset++) {
+        if (is_digit(peek(content)) && divisor < G_MAXINT64 / 10) {
+            fraction = fraction * 10 + (peek(content) - '0');
+            divisor *= 10;
+        }
+    }
+    if (fraction)
+        value += (double)(gint64)fraction / (double)(gint64)divisor;
+    return (DsToken){DS_TOKEN_NUMBER, .number = first == '-' ? 0 - value : value};
 }
 
-static DsToken read_string(DsCursor *content)
+static inline DsToken close_string(DsCursor *content, gsize start, DsTokenKind kind)
+{
+    DsToken token = token_since(content, start, kind);
+    content->offset += ds_cursor_left(content) > 0;
+    return token;
+}
+
+static inline DsToken read_string(DsCursor *content)
 {
     gsize start = content->offset;
-    for (guint depth = 1; ds_cursor_left(content); ds_cursor_skip(content, 1)) {
+    for (guint depth = 1; ds_cursor_left(content); content->offset++) {
         guint8 byte = peek(content);
-        if (byte == '\\')
-            ds_cursor_skip(content, 1);
+        if (byte == '\\' && ds_cursor_left(content) > 1)
+            content->offset++;
         depth += byte == '(';
         if (byte == ')' && !--depth)
             break;
     }
-    return token_since(content, start, DS_TOKEN_STRING);
+    return close_string(content, start, DS_TOKEN_STRING);
 }
 
-static DsToken read_hex_string(DsCursor *content)
+static inline DsToken read_hex_string(DsCursor *content)
 {
     gsize start = content->offset;
     while (ds_cursor_left(content) && peek(content) != '>')
         content->offset++;
-    return token_since(content, start, DS_TOKEN_HEX_STRING);
+    return close_string(content, start, DS_TOKEN_HEX_STRING);
 }
 
-DsToken ds_token_next(DsCursor *content)
+static inline DsToken read_token(DsCursor *content)
 {
     while (ds_cursor_left(content)) {
         gsize start = content->offset;
         guint8 byte = ds_cursor_u8(content);
+        if (classes[byte] == SPACE)
+            continue;
         if (classes[byte] == REGULAR)
-            return starts_number(byte) ? read_number(content, start) : read_word(content, start, DS_TOKEN_OPERATOR);
-        if (byte == '/')
-            return read_word(content, start + 1, DS_TOKEN_NAME);
+            return starts_number(byte) ? read_number(content, byte) : read_word(content, start, DS_TOKEN_OPERATOR);
         if (byte == '(')
             return read_string(content);
-        if (byte == '<' && !ds_cursor_match(content, "<", 1))
-            return read_hex_string(content);
+        if (byte == '/')
+            return read_word(content, start + 1, DS_TOKEN_NAME);
+        if (byte == '<')
+            return ds_cursor_match(content, "<", 1) ? token_since(content, start, DS_TOKEN_DICTIONARY)
+                                                    : read_hex_string(content);
+        if (byte == '[')
+            return token_since(content, start, DS_TOKEN_ARRAY);
+        if (byte == ']' || (byte == '>' && ds_cursor_match(content, ">", 1)))
+            return token_since(content, start, DS_TOKEN_CLOSE);
         while (byte == '%' && ds_cursor_left(content) && peek(content) != '\n' && peek(content) != '\r')
             content->offset++;
     }
     return (DsToken){DS_TOKEN_END};
 }
 
-double ds_token_number(const DsToken *token)
+DsToken ds_token_next(DsCursor *content)
 {
-    double value = 0, divisor = 1;
-    gboolean in_fraction = FALSE;
-    for (guint i = 0; token->kind == DS_TOKEN_NUMBER && i < MIN(token->size, 32); i++) {
-        guint8 byte = token->bytes[i];
-        if (g_ascii_isdigit(byte)) {
-            value = value * 10 + (byte - '0');
-            divisor *= in_fraction ? 10 : 1;
-        }
-        in_fraction |= byte == '.';
-    }
-    return value && token->bytes[0] == '-' ? -value / divisor : value / divisor;
+    DsCursor copy = *content;
+    DsToken token = read_token(&copy);
+    content->offset = copy.offset;
+    return token;
 }
 
 /* 7.3.4.2, after the backslash. Returns -1 for an escaped line end. */
-static int read_escape(DsCursor *string)
+static inline int read_escape(DsCursor *string)
 {
     static const char letters[] = "nrtbf", meanings[] = "\n\r\t\b\f";
     guint8 byte = ds_cursor_u8(string);
@@ -115,32 +141,49 @@ static int read_escape(DsCursor *string)
     return letter ? meanings[letter - letters] : byte == '\r' || byte == '\n' ? -1 : byte;
 }
 
-/* Returns -1 if no digit is left. A missing second digit is 0. */
-static int read_hex_pair(DsCursor *string)
+/* Returns -1 if none is left. */
+static inline int read_hex_digit(DsCursor *string)
 {
-    int digits[2] = {-1, -1};
-    for (int i = 0; i < 2; i++) {
-        while (digits[i] < 0 && ds_cursor_left(string))
-            digits[i] = g_ascii_xdigit_value((char)ds_cursor_u8(string));
+    while (ds_cursor_left(string)) {
+        guint8 byte = ds_cursor_u8(string);
+        if (g_ascii_isxdigit(byte))
+            return (byte & 0xF) + 9 * (byte >> 6);
     }
-    return digits[0] < 0 ? -1 : digits[0] * 16 + MAX(digits[1], 0);
+    return -1;
 }
 
-void ds_token_decode(const DsToken *token, GString *value)
+/* A missing second digit is 0. */
+static inline int read_hex_pair(DsCursor *string)
 {
-    g_string_truncate(value, 0);
-    DsCursor string = ds_cursor(token->bytes, token->size);
-    while (ds_cursor_left(&string)) {
-        int byte = token->kind == DS_TOKEN_HEX_STRING ? read_hex_pair(&string) : ds_cursor_u8(&string);
-        if (token->kind == DS_TOKEN_STRING && byte == '\\') {
+    int high = read_hex_digit(string), low = read_hex_digit(string);
+    return high < 0 ? -1 : high * 16 + MAX(low, 0);
+}
+
+gsize ds_token_decode(const DsToken *token, char *value)
+{
+    gsize size = 0;
+    DsTokenKind kind = token->kind;
+    for (DsCursor string = ds_cursor(token->bytes, token->size); ds_cursor_left(&string);) {
+        int byte = kind == DS_TOKEN_HEX_STRING ? read_hex_pair(&string) : ds_cursor_u8(&string);
+        if (byte == '\\' && kind == DS_TOKEN_STRING) {
             byte = read_escape(&string);
-        } else if (token->kind == DS_TOKEN_NAME && byte == '#') {
+        } else if (byte == '#' && kind == DS_TOKEN_NAME) {
             DsCursor pair = ds_cursor_sub(&string, 2);
             byte = read_hex_pair(&pair);
         }
         if (byte >= 0)
-            g_string_append_c(value, (char)byte);
+            value[size++] = (char)byte;
     }
+    value[size] = '\0';
+    return size;
+}
+
+const char *ds_token_decode_to(const DsToken *token, GString *value)
+{
+    if (value->allocated_len <= token->size)
+        g_string_set_size(value, token->size);
+    value->len = ds_token_decode(token, value->str);
+    return value->str;
 }
 
 gboolean ds_token_is(const DsToken *token, DsTokenKind kind, const char *written)

@@ -1,4 +1,4 @@
-/* The tokens of a content stream (7.2, 7.8.2). */
+/* The tokens of objects, content streams and character maps (7.2, 7.8.2). */
 #pragma once
 
 #include "stages/extract/cursor.h"
@@ -9,23 +9,34 @@ typedef enum {
     DS_TOKEN_NAME,
     DS_TOKEN_STRING,
     DS_TOKEN_HEX_STRING,
-    DS_TOKEN_OPERATOR,
+    DS_TOKEN_OPERATOR, /* any other word */
+    DS_TOKEN_ARRAY,    /* its opening bracket */
+    DS_TOKEN_DICTIONARY,
+    DS_TOKEN_CLOSE, /* of either */
 } DsTokenKind;
 
-/* Brackets of arrays and dictionaries are passed over, so their members count as operands. */
 typedef struct {
     DsTokenKind kind;
     guint32 size;
-    const guint8 *bytes; /* as written, without delimiters */
+    union {
+        double number;
+        const guint8 *bytes; /* of any other kind: as written, without delimiters */
+    };
 } DsToken;
 
 DsToken ds_token_next(DsCursor *content);
 
-/* 0 for another kind. */
-double ds_token_number(const DsToken *token);
+static inline double ds_token_number(const DsToken *token)
+{
+    return token->kind == DS_TOKEN_NUMBER ? token->number : 0;
+}
 
-/* Replaces `value` with the bytes that a string or name stands for. */
-void ds_token_decode(const DsToken *token, GString *value);
+/* Writes the bytes that a string or name stands for, and a NUL, to `value`, which has room for one more than the
+ * token's size. Returns their number. */
+gsize ds_token_decode(const DsToken *token, char *value);
+
+/* The same in place of what `value` holds. Returns its bytes. */
+const char *ds_token_decode_to(const DsToken *token, GString *value);
 
 gboolean ds_token_is(const DsToken *token, DsTokenKind kind, const char *written);
 

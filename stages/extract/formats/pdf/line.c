@@ -2,17 +2,19 @@
 
 #include <math.h>
 
-/* In units of the font's size. */
-static const float word_gap = 0.13F, ideograph_gap = 0.6F, widest_letter_spacing = 0.45F;
+#define LONGEST_UTF8 4
 
-gboolean ds_is_right_to_left(gunichar character)
-{
-    return character >= 0x590 && character <= 0x8FF && g_unichar_isalpha(character);
-}
+/* In units of the font's size. */
+static const float word_gap = 0.13F, placed_word_gap = 0.11F, ideograph_gap = 0.6F, widest_letter_spacing = 0.45F;
 
 static gboolean is_ideograph(gunichar character)
 {
     return (character >= 0x2E80 && character <= 0x9FFF) || (character >= 0xFF00 && character <= 0xFF9F);
+}
+
+static gboolean is_letter(gunichar character)
+{
+    return character < 0x80 ? g_ascii_isalpha(character) : g_unichar_isalpha(character);
 }
 
 static int compare_floats(gconstpointer a, gconstpointer b)
@@ -26,7 +28,7 @@ static float letter_spacing(const DsGlyph *glyphs, guint count)
     float gaps[32];
     guint seen = 0, wide = 0;
     for (guint i = 1; i < count && seen < G_N_ELEMENTS(gaps); i++) {
-        if (g_unichar_isalpha(glyphs[i - 1].first) && g_unichar_isalpha(glyphs[i].first)) {
+        if (is_letter(glyphs[i - 1].first) && is_letter(glyphs[i].first)) {
             gaps[seen] = (glyphs[i].left - glyphs[i - 1].right) / glyphs[i].size;
             wide += gaps[seen++] > word_gap / 2;
             if (seen - wide > 6)
@@ -53,8 +55,10 @@ static gunichar combining_accent(gunichar accent)
 }
 
 /* The letter that an accent and the glyph under it make, or 0. */
-static gunichar accented(const DsGlyph *accent, const DsGlyph *letter)
+static inline gunichar accented(const DsGlyph *accent, const DsGlyph *letter)
 {
+    if (accent->first < 0x80 && accent->first != '`' && accent->first != '^' && accent->first != '~')
+        return 0;
     float middle = (accent->left + accent->right) / 2;
     if (middle <= letter->left || middle >= letter->right)
         return 0;
@@ -72,6 +76,15 @@ typedef struct {
     gunichar character; /* written in place of the glyph's text where `glyph` is NULL */
 } Piece;
 
+/* Some writers place each word, and squeeze the spaces of a tight line to less than TeX leaves inside a word. */
+static gboolean starts_placed_word(const DsGlyph *glyphs, guint count, guint at)
+{
+    if (!glyphs[at].placed || at < 2 || at + 1 == count)
+        return FALSE;
+    return !glyphs[at - 1].placed && !glyphs[at + 1].placed && is_letter(glyphs[at - 1].first) &&
+           is_letter(glyphs[at].first);
+}
+
 static guint make_pieces(const DsGlyph *glyphs, guint count, Piece *pieces)
 {
     float spacing = letter_spacing(glyphs, count), edge = glyphs[0].left;
@@ -86,7 +99,8 @@ static guint make_pieces(const DsGlyph *glyphs, guint count, Piece *pieces)
             continue;
         }
         gboolean ideographs = i && is_ideograph(glyph->first) && is_ideograph(glyph[-1].first);
-        float least = ideographs ? ideograph_gap : word_gap + spacing;
+        float least =
+            ideographs ? ideograph_gap : (starts_placed_word(glyphs, count, i) ? placed_word_gap : word_gap) + spacing;
         gboolean shifted = i && fabsf(glyph->baseline - glyph[-1].baseline) > 0.25F * glyph[-1].size &&
                            g_unichar_isdigit(glyph->first) && g_unichar_isalnum(glyph[-1].first);
         /* A footnote's number is no part of the word before it. */
@@ -170,35 +184,43 @@ static void put_in_logical_order(Piece *pieces, guint count)
     }
 }
 
-static int compare_middles(gconstpointer a, gconstpointer b)
+static int compare_middles(gconstpointer a, gconstpointer b, gpointer unused)
 {
     const DsGlyph *first = a, *second = b;
     float middles[] = {first->left + first->right, second->left + second->right};
-    return middles[0] != middles[1] ? compare_floats(&middles[0], &middles[1]) : first->text < second->text ? -1 : 1;
+    return compare_floats(&middles[0], &middles[1]);
 }
 
-void ds_line_write(DsGlyph *glyphs, guint count, const char *glyph_text, GString *out)
+/* `most` is a bound on the bytes that they take. */
+static void write_pieces(const Piece *pieces, guint count, gsize most, GString *out)
+{
+    gsize before = out->len;
+    char *start = g_string_set_size(out, before + most)->str + before, *at = start;
+    for (const Piece *piece = pieces; piece < pieces + count; piece++) {
+        if (piece->glyph && piece->glyph->length > 1)
+            at = mempcpy(at, piece->glyph->text, piece->glyph->length);
+        else if (piece->character >= 0x80)
+            at += g_unichar_to_utf8(piece->character, at);
+        else if (piece->character != ' ' || (at > start && at[-1] != ' '))
+            *at++ = (char)piece->character;
+    }
+    g_string_truncate(out, at - out->str - (at > start && at[-1] == ' '));
+}
+
+void ds_line_write(DsGlyph *glyphs, guint count, GString *out)
 {
     gboolean has_right_to_left = FALSE;
-    for (guint i = 0; i < count && !has_right_to_left; i++)
-        has_right_to_left = ds_is_right_to_left(glyphs[i].first);
+    gsize bytes = 0;
+    for (guint i = 0; i < count; i++) {
+        has_right_to_left |= ds_is_right_to_left(glyphs[i].first);
+        bytes += glyphs[i].length;
+    }
     /* Such text is drawn in either order, so only its place on the page tells. */
     if (has_right_to_left)
-        qsort(glyphs, count, sizeof *glyphs, compare_middles);
+        g_qsort_with_data(glyphs, (int)count, sizeof *glyphs, compare_middles, NULL);
     g_autofree Piece *pieces = g_new(Piece, 2 * (gsize)count);
     guint used = make_pieces(glyphs, count, pieces);
     if (has_right_to_left)
         put_in_logical_order(pieces, used);
-    gsize start = out->len;
-    for (guint i = 0; i < used; i++) {
-        const DsGlyph *glyph = pieces[i].glyph;
-        if (glyph && glyph->length == 1)
-            g_string_append_c(out, glyph_text[glyph->text]);
-        else if (glyph)
-            g_string_append_len(out, glyph_text + glyph->text, glyph->length);
-        else if (pieces[i].character != ' ' || (out->len > start && out->str[out->len - 1] != ' '))
-            g_string_append_unichar(out, pieces[i].character);
-    }
-    if (out->len > start && out->str[out->len - 1] == ' ')
-        g_string_truncate(out, out->len - 1);
+    write_pieces(pieces, used, bytes + LONGEST_UTF8 * (gsize)used, out);
 }

@@ -1,40 +1,59 @@
 #include "stages/extract/formats/pdf/objects.h"
 
-#include "stages/extract/formats/archive/decoder.h"
+#include <math.h>
+
 #include "stages/extract/formats/plain/charset.h"
 
-enum {
-    LARGEST_STREAM = 256 << 20
-};
-
-DsStream *ds_pdf_stream(DsPdfObject *object)
+static gboolean is_kind(const DsPdfObject *object, DsPdfKind kind)
 {
-    if (!ds_pdf_is_stream(object))
-        return NULL;
-    DsPdfCoding coding;
-    DsStream *stream = ds_pdf_coded_stream(object, &coding);
-    /* Writers get zlib's checksum wrong, so only the deflate data after its header is read. */
-    char header[2];
-    if (coding != DS_PDF_ZLIB || ds_stream_read(stream, header, sizeof header, NULL) < (gssize)sizeof header)
-        return stream;
-    return ds_decoder_new(DS_CODEC_DEFLATE, stream);
+    return object && object->kind == kind;
 }
 
-gboolean ds_pdf_read(DsPdfObject *object, GString *bytes, GError **error)
+DsPdfObject *ds_pdf_get(DsPdfObject *object, const char *key)
 {
-    g_autoptr(DsStream) stream = ds_pdf_stream(object);
-    if (!stream)
-        return ds_fail_cause(error, DS_CAUSE_DAMAGED, "a stream is missing");
-    while (bytes->len < LARGEST_STREAM) {
-        gsize filled = bytes->len;
-        gsize room = CLAMP(filled, 60 << 10, 4 << 20);
-        g_string_set_size(bytes, filled + room);
-        gssize got = ds_stream_read(stream, bytes->str + filled, room, error);
-        g_string_truncate(bytes, filled + MAX(got, 0));
-        if (got <= 0)
-            return got == 0;
-    }
-    return ds_fail_cause(error, DS_CAUSE_EXPANSION, "a stream expands to more than %d bytes", LARGEST_STREAM);
+    return ds_pdf_resolve(ds_pdf_lookup(object, key));
+}
+
+DsPdfObject *ds_pdf_in_catalog(DsPdf *pdf, const char *key)
+{
+    return ds_pdf_get(ds_pdf_get(ds_pdf_trailer(pdf), "Root"), key);
+}
+
+guint ds_pdf_length(DsPdfObject *array)
+{
+    return is_kind(array, DS_PDF_ARRAY) ? array->count : array != NULL;
+}
+
+DsPdfObject *ds_pdf_at(DsPdfObject *array, guint index)
+{
+    if (index >= ds_pdf_length(array))
+        return NULL;
+    return array->kind == DS_PDF_ARRAY ? ds_pdf_resolve(&array->members[index]) : array;
+}
+
+int ds_pdf_id(DsPdfObject *object)
+{
+    return object ? object->id : 0;
+}
+
+gboolean ds_pdf_is_stream(DsPdfObject *object)
+{
+    return is_kind(object, DS_PDF_STREAM);
+}
+
+gboolean ds_pdf_is_true(DsPdfObject *object)
+{
+    return is_kind(object, DS_PDF_BOOLEAN) && object->count;
+}
+
+double ds_pdf_number(DsPdfObject *object, double fallback)
+{
+    return is_kind(object, DS_PDF_NUMBER) && isfinite(object->number) ? object->number : fallback;
+}
+
+const char *ds_pdf_name(DsPdfObject *object)
+{
+    return is_kind(object, DS_PDF_NAME) ? object->bytes : "";
 }
 
 char *ds_pdf_decode_text(const char *string, gsize size)
@@ -47,7 +66,7 @@ char *ds_pdf_decode_text(const char *string, gsize size)
         return ds_charset_to_utf8(string, size, DS_UTF8);
     GString *text = g_string_sized_new(size);
     for (gsize i = 0; i < size; i++) {
-        gunichar character = ds_pdf_doc_character(string[i]);
+        gunichar character = ds_poppler_doc_character(string[i]);
         if (character)
             g_string_append_unichar(text, character);
     }
@@ -56,10 +75,8 @@ char *ds_pdf_decode_text(const char *string, gsize size)
 
 char *ds_pdf_text(DsPdfObject *object)
 {
-    gsize size;
-    const char *string = ds_pdf_string(object, &size);
-    if (string)
-        return ds_pdf_decode_text(string, size);
+    if (is_kind(object, DS_PDF_STRING))
+        return ds_pdf_decode_text(object->bytes, object->count);
     if (ds_pdf_is_stream(object)) {
         g_autoptr(GString) bytes = g_string_new(NULL);
         ds_pdf_read(object, bytes, NULL);
@@ -83,4 +100,9 @@ void ds_pdf_numbers(DsPdfObject *array, double *numbers, guint count)
 gboolean ds_pdf_first_visit(GHashTable *seen, DsPdfObject *object)
 {
     return object && (!ds_pdf_id(object) || g_hash_table_add(seen, GINT_TO_POINTER(ds_pdf_id(object))));
+}
+
+gboolean ds_pdf_first_listing(GHashTable *seen, DsPdfObject *array)
+{
+    return !is_kind(array, DS_PDF_ARRAY) || ds_pdf_first_visit(seen, array);
 }

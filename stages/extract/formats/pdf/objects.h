@@ -2,13 +2,26 @@
 #pragma once
 
 #include "stages/extract/cause.h"
-#include "stages/extract/formats/pdf/poppler.h"
+#include "stages/extract/formats/pdf/document.h"
 
-/* A stream's decoded bytes. NULL if it is no stream. */
-DsStream *ds_pdf_stream(DsPdfObject *object);
+/* A member of a dictionary, or of a stream's. */
+DsPdfObject *ds_pdf_get(DsPdfObject *object, const char *key);
 
-/* Appends as much of a stream as can be read, and fails if that is not all. */
-gboolean ds_pdf_read(DsPdfObject *object, GString *bytes, GError **error);
+DsPdfObject *ds_pdf_in_catalog(DsPdf *pdf, const char *key);
+
+/* Any other object counts as an array of itself, since the format often allows either. */
+guint ds_pdf_length(DsPdfObject *array);
+DsPdfObject *ds_pdf_at(DsPdfObject *array, guint index);
+
+/* The number of an indirect object, or 0. */
+int ds_pdf_id(DsPdfObject *object);
+
+gboolean ds_pdf_is_stream(DsPdfObject *object);
+gboolean ds_pdf_is_true(DsPdfObject *object);
+double ds_pdf_number(DsPdfObject *object, double fallback);
+
+/* "" unless it is a name. */
+const char *ds_pdf_name(DsPdfObject *object);
 
 /* A text string (7.9.2.2) as UTF-8. */
 char *ds_pdf_decode_text(const char *string, gsize size);
@@ -24,3 +37,6 @@ void ds_pdf_numbers(DsPdfObject *array, double *numbers, guint count);
 
 /* Whether this is the first time that `seen` meets the object, which keeps a walk out of loops. */
 gboolean ds_pdf_first_visit(GHashTable *seen, DsPdfObject *object);
+
+/* The same for an array of children, through which a loop can lead although they have no ids. */
+gboolean ds_pdf_first_listing(GHashTable *seen, DsPdfObject *array);

@@ -46,18 +46,19 @@ static gboolean is_nonsense(const DsMarks *marks)
     /* For a to z: ten times the binary logarithm of how much likelier than chance it is in Europe's languages. */
     static const int weights[26] = {13, -14, -3, 0,   17, -15, -11, -6, 10,  -20, -12, 2,   -4,
                                     10, 9,   -7, -30, 8,  8,   9,   -1, -12, -14, -30, -14, -17};
-    guint letters = 0, accented = 0, symbols = 0, shown = 0;
+    guint counts[256] = {0}; /* 0 for any that is higher */
+    for (guint i = 0; i < marks->count; i++)
+        counts[marks->glyphs[i].first < G_N_ELEMENTS(counts) ? marks->glyphs[i].first : 0]++;
+    guint letters = 0, accented = 0, symbols = 0, shown = marks->count - counts[' '];
     int likelihood = 0;
-    for (guint i = 0; i < marks->glyphs->len; i++) {
-        gunichar character = g_array_index(marks->glyphs, DsGlyph, i).first;
-        shown += character != ' ';
-        if (character < 0x80 && g_ascii_isalpha(character)) {
-            letters++;
-            likelihood += weights[(character | 0x20) - 'a'];
-        }
-        accented += character >= 0xC0 && character <= 0xFF;
-        symbols += character && character < 0x80 && strchr("!\"#&'*;<>?@[\\]^`{}~", (int)character);
+    for (int i = 0; i < 26; i++) {
+        letters += counts['a' + i] + counts['A' + i];
+        likelihood += weights[i] * (int)(counts['a' + i] + counts['A' + i]);
     }
+    for (guint character = 0xC0; character <= 0xFF; character++)
+        accented += counts[character];
+    for (const char *symbol = "!\"#&'*;<>?@[\\]^`{}~"; *symbol; symbol++)
+        symbols += counts[(guint8)*symbol];
     return (marks->unmapped > FEW_GLYPHS && marks->unmapped * 10 > shown) ||
            (letters >= LEAST_JUDGED_LETTERS && letters * 3 > shown && likelihood < -(int)letters) ||
            (accented >= LEAST_JUDGED_LETTERS && accented > letters) ||
@@ -67,8 +68,8 @@ static gboolean is_nonsense(const DsMarks *marks)
 static guint count_shown(const DsMarks *marks, guint enough)
 {
     guint count = 0;
-    for (guint i = 0; i < marks->glyphs->len && count <= enough; i++)
-        count += g_array_index(marks->glyphs, DsGlyph, i).first != ' ';
+    for (guint i = 0; i < marks->count && count <= enough; i++)
+        count += marks->glyphs[i].first != ' ';
     return count;
 }
 
@@ -116,8 +117,8 @@ static gboolean has_text(const DsMarks *marks, const Region *region)
 {
     guint hidden = 0;
     double printed = 0;
-    for (guint i = 0; i < marks->glyphs->len; i++) {
-        const DsGlyph *glyph = &g_array_index(marks->glyphs, DsGlyph, i);
+    for (guint i = 0; i < marks->count; i++) {
+        const DsGlyph *glyph = &marks->glyphs[i];
         if (glyph->first == ' ' || glyph->x < region->box[0] || glyph->x > region->box[2] ||
             glyph->y < region->box[1] || glyph->y > region->box[3])
             continue;
@@ -163,7 +164,7 @@ static gboolean draw_picture(gpointer data, DsRaster *raster, GError **error)
     if (region && region->images == 1 &&
         ds_raster_of_image(page->pdf, region->image, page->page->rotation, most, raster))
         return TRUE;
-    return ds_raster_of_page(page->pdf, page->number, region ? region->box : page->page->box,
+    return ds_raster_of_page(page->pdf, page->page, region ? region->box : page->page->box,
                              region ? CLAMP(region->dpi, LEAST_DPI, PAGE_DPI) : PAGE_DPI, raster, error);
 }
 

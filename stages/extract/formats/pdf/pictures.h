@@ -6,7 +6,6 @@
 
 typedef struct {
     DsPdf *pdf;
-    guint number;
     const DsPdfPage *page;
     const DsMarks *marks;
     const DsReadOptions *options;

@@ -8,31 +8,20 @@
 #include <PDFDoc.h>
 #include <PDFDocEncoding.h>
 #include <Page.h>
+#include <Parser.h>
 #include <SplashOutputDev.h>
 #include <splash/SplashBitmap.h>
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <map>
 
-struct DsPdfObject {
-    DsPdf *pdf;
-    Object value;
-    int id;
-};
-
-struct DsPdfFont {
-    std::unique_ptr<GfxFont> font;
-    DsPdfFontTraits traits;
-};
-
-struct DsPdf {
+struct DsPoppler {
     std::unique_ptr<GBytes, decltype(&g_bytes_unref)> file{nullptr, g_bytes_unref};
     std::unique_ptr<PDFDoc> document;
-    std::deque<DsPdfObject> objects;
-    std::map<int, DsPdfFont> fonts;
-    std::map<Dict *, std::pair<Object, DsPdfFont>> direct_fonts;
+};
+
+struct DsPopplerFont {
+    std::unique_ptr<GfxFont> font;
 };
 
 namespace
@@ -52,25 +41,62 @@ template <class Document> std::unique_ptr<Document> new_document(std::unique_ptr
         return std::make_unique<Document>(std::move(file), Password(password), Password(password));
 }
 
-DsPdfObject *keep(DsPdf *pdf, Object &&value, int id)
+const XRefEntry *entry_of(DsPoppler *poppler, int id)
 {
-    if (value.isNull() || value.isNone() || value.isError() || value.isEOF())
-        return nullptr;
-    return &pdf->objects.emplace_back(DsPdfObject{pdf, std::move(value), id});
+    XRef *table = poppler->document->getXRef();
+    return id > 0 && id < table->getNumObjects() ? table->getEntry(id) : nullptr;
 }
 
-DsPdfObject *fetch(DsPdf *pdf, const Object &reference)
+Ref reference_to(DsPoppler *poppler, int id)
 {
-    return keep(pdf, reference.fetch(pdf->document->getXRef()), reference.isRef() ? reference.getRefNum() : 0);
+    const XRefEntry *entry = entry_of(poppler, id);
+    return {id, entry && entry->type == xrefEntryUncompressed ? entry->gen : 0};
 }
 
-Dict *dictionary_of(DsPdfObject *object)
+void write_name(const char *name, GString *out)
 {
-    if (!object)
-        return nullptr;
-    return object->value.isDict()     ? object->value.getDict()
-           : object->value.isStream() ? object->value.getStream()->getDict()
-                                      : nullptr;
+    for (g_string_append_c(out, '/'); *name; name++) {
+        if (g_ascii_isalnum(*name))
+            g_string_append_c(out, *name);
+        else
+            g_string_append_printf(out, "#%02X", static_cast<guint8>(*name));
+    }
+}
+
+void write_object(const Object &object, GString *out)
+{
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_c(out, ' ');
+    if (object.isDict() || object.isStream()) {
+        const Dict *dictionary = object.isDict() ? object.getDict() : object.getStream()->getDict();
+        g_string_append(out, "<<");
+        for (int i = 0; i < dictionary->getLength(); i++) {
+            write_name(dictionary->getKey(i), out);
+            write_object(dictionary->getValNF(i), out);
+        }
+        g_string_append(out, object.isDict() ? ">>" : ">>stream");
+    } else if (object.isArray()) {
+        g_string_append_c(out, '[');
+        for (int i = 0; i < object.arrayGetLength(); i++)
+            write_object(object.arrayGetNF(i), out);
+        g_string_append_c(out, ']');
+    } else if (object.isString()) {
+        g_string_append_c(out, '(');
+        for (char byte : object.getString()->toStr()) {
+            if (byte == '(' || byte == ')' || byte == '\\')
+                g_string_append_c(out, '\\');
+            g_string_append_c(out, byte);
+        }
+        g_string_append_c(out, ')');
+    } else if (object.isName()) {
+        write_name(object.getName(), out);
+    } else if (object.isRef()) {
+        g_string_append_printf(out, "%d %d R", object.getRefNum(), object.getRefGen());
+    } else if (object.isNum() && std::isfinite(object.getNum())) {
+        g_string_append(out, g_ascii_formatd(number, sizeof number, "%f", object.getNum()));
+    } else {
+        g_string_append(out, !object.isBool() ? "null" : object.getBool() ? "true" : "false");
+    }
 }
 
 struct OpenStream {
@@ -91,170 +117,67 @@ void close_stream(gpointer state)
 }
 
 /* A Type 3 font has units of its own, so its height is judged from its widths. */
-double type3_em(const DsPdfFont *font)
+double type3_em(const DsPopplerFont *font)
 {
     double sum = 0;
     int count = 0;
     for (int code = 0; code < 256; code++) {
         guint8 byte = code;
-        double width = std::fabs(ds_pdf_font_next(font, &byte, 1).advance);
+        double width = std::fabs(ds_poppler_font_next(font, &byte, 1).advance);
         sum += width;
         count += width > 0;
     }
     return count ? 1.9 * sum / count : 1;
 }
 
-DsPdfFont load_font(DsPdf *pdf, const char *name, Ref reference, const Object &dictionary)
-{
-    DsPdfFont loaded{};
-    if (dictionary.isDict())
-        loaded.font = GfxFont::makeFont(pdf->document->getXRef(), name, reference, dictionary.getDict());
-    if (!loaded.font || !loaded.font->isOk())
-        return {};
-    GfxFont &font = *loaded.font;
-    loaded.traits.vertical = static_cast<bool>(font.getWMode());
-    loaded.traits.em = font.getType() == fontType3 ? type3_em(&loaded) : 1;
-    if (font.isCIDFont() && !font.hasToUnicodeCMap()) {
-        const auto *collection = static_cast<GfxCIDFont &>(font).getCollection();
-        loaded.traits.guessed = !collection || g_str_has_suffix(collection->c_str(), "-Identity");
-    }
-    return loaded;
-}
-
 } // namespace
 
-DsPdf *ds_pdf_open(GBytes *file, const char *password, gboolean *locked)
+DsPoppler *ds_poppler_open(GBytes *file, const char *password, gboolean *locked)
 {
     static const GlobalParamsIniter parameters(ignore_message);
-    auto pdf = std::make_unique<DsPdf>();
-    pdf->file.reset(g_bytes_ref(file));
+    auto poppler = std::make_unique<DsPoppler>();
+    poppler->file.reset(g_bytes_ref(file));
     gsize size;
     const auto *data = static_cast<const char *>(g_bytes_get_data(file, &size));
-    pdf->document = new_document<PDFDoc>(std::make_unique<MemStream>(data, 0, size, Object()), password);
-    *locked = pdf->document->getErrorCode() == errEncrypted;
-    return pdf->document->isOk() ? pdf.release() : nullptr;
+    poppler->document = new_document<PDFDoc>(std::make_unique<MemStream>(data, 0, size, Object()), password);
+    *locked = poppler->document->getErrorCode() == errEncrypted;
+    return poppler->document->isOk() ? poppler.release() : nullptr;
 }
 
-void ds_pdf_close(DsPdf *pdf)
+void ds_poppler_close(DsPoppler *poppler)
 {
-    delete pdf;
+    delete poppler;
 }
 
-guint ds_pdf_page_count(DsPdf *pdf)
+char *ds_poppler_version(DsPoppler *poppler)
 {
-    return std::max(pdf->document->getCatalog()->getNumPages(), 0);
+    return g_strdup_printf("%d.%d", poppler->document->getPDFMajorVersion(), poppler->document->getPDFMinorVersion());
 }
 
-char *ds_pdf_version(DsPdf *pdf)
+DsPdfPlace ds_poppler_place(DsPoppler *poppler, int id)
 {
-    return g_strdup_printf("%d.%d", pdf->document->getPDFMajorVersion(), pdf->document->getPDFMinorVersion());
+    const XRefEntry *entry = poppler->document->isEncrypted() ? nullptr : entry_of(poppler, id);
+    if (entry && entry->type == xrefEntryCompressed)
+        return {0, static_cast<int>(entry->offset), static_cast<guint>(entry->gen)};
+    if (entry && entry->type == xrefEntryUncompressed)
+        return {static_cast<guint64>(poppler->document->getBaseStream()->getStart()) + entry->offset};
+    return {};
 }
 
-DsPdfScope ds_pdf_scope(DsPdf *pdf)
+GString *ds_poppler_object(DsPoppler *poppler, int id)
 {
-    return {pdf, pdf->objects.size()};
+    XRef *table = poppler->document->getXRef();
+    GString *written = g_string_new(nullptr);
+    write_object(id ? table->fetch(reference_to(poppler, id)) : table->getTrailerDict()->copy(), written);
+    return written;
 }
 
-void ds_pdf_scope_end(DsPdfScope *scope)
+DsStream *ds_poppler_stream(DsPoppler *poppler, int id, DsPdfCoding *coding)
 {
-    while (scope->pdf->objects.size() > scope->mark)
-        scope->pdf->objects.pop_back();
-}
-
-DsPdfObject *ds_pdf_trailer(DsPdf *pdf)
-{
-    return keep(pdf, pdf->document->getXRef()->getTrailerDict()->copy(), 0);
-}
-
-DsPdfObject *ds_pdf_by_id(DsPdf *pdf, int id)
-{
-    XRef *table = pdf->document->getXRef();
-    if (id <= 0 || id >= table->getNumObjects())
+    Object object = poppler->document->getXRef()->fetch(reference_to(poppler, id));
+    if (!object.isStream())
         return nullptr;
-    const XRefEntry *entry = table->getEntry(id);
-    return keep(pdf, table->fetch(id, entry->type == xrefEntryCompressed ? 0 : entry->gen), id);
-}
-
-gboolean ds_pdf_page(DsPdf *pdf, guint number, DsPdfPage *page)
-{
-    /* The document's own getPage() checks a linearized file's hints first, which parses every page again. */
-    Page *found = pdf->document->getCatalog()->getPage(static_cast<int>(number) + 1);
-    if (!found)
-        return FALSE;
-    const auto *box = found->getCropBox();
-    *page = {fetch(pdf, Object(found->getRef())),
-             keep(pdf, found->getResourceDictObject()->copy(), 0),
-             {box->x1, box->y1, box->x2, box->y2},
-             found->getRotate()};
-    return TRUE;
-}
-
-DsPdfObject *ds_pdf_get(DsPdfObject *object, const char *key)
-{
-    Dict *dictionary = dictionary_of(object);
-    return dictionary ? fetch(object->pdf, dictionary->lookupNF(key)) : nullptr;
-}
-
-guint ds_pdf_length(DsPdfObject *array)
-{
-    return !array ? 0 : array->value.isArray() ? array->value.arrayGetLength() : 1;
-}
-
-DsPdfObject *ds_pdf_at(DsPdfObject *array, guint index)
-{
-    if (index >= ds_pdf_length(array))
-        return nullptr;
-    return array->value.isArray() ? fetch(array->pdf, array->value.arrayGetNF(static_cast<int>(index))) : array;
-}
-
-const char *ds_pdf_key(DsPdfObject *object, guint index)
-{
-    Dict *dictionary = dictionary_of(object);
-    int at = static_cast<int>(index);
-    return dictionary && at < dictionary->getLength() ? dictionary->getKey(at) : nullptr;
-}
-
-int ds_pdf_id(DsPdfObject *object)
-{
-    return object ? object->id : 0;
-}
-
-gboolean ds_pdf_is_stream(DsPdfObject *object)
-{
-    return object && object->value.isStream();
-}
-
-gboolean ds_pdf_is_true(DsPdfObject *object)
-{
-    return object && object->value.isBool() && object->value.getBool();
-}
-
-double ds_pdf_number(DsPdfObject *object, double fallback)
-{
-    return object && object->value.isNum() ? object->value.getNum() : fallback;
-}
-
-const char *ds_pdf_name(DsPdfObject *object)
-{
-    return object && object->value.isName() ? object->value.getName() : "";
-}
-
-const char *ds_pdf_string(DsPdfObject *object, gsize *size)
-{
-    if (!object || !object->value.isString())
-        return nullptr;
-    *size = object->value.getString()->toStr().size();
-    return object->value.getString()->c_str();
-}
-
-gunichar ds_pdf_doc_character(guint8 byte)
-{
-    return byte < ' ' ? byte : pdfDocEncoding[byte];
-}
-
-DsStream *ds_pdf_coded_stream(DsPdfObject *object, DsPdfCoding *coding)
-{
-    Stream *stream = object->value.getStream();
+    Stream *stream = object.getStream();
     Dict *dictionary = stream->getDict();
     bool predicted = dictionary->hasKey("DecodeParms") || dictionary->hasKey("DP");
     *coding = stream->getKind() == strDCT                   ? DS_PDF_JPEG
@@ -263,37 +186,47 @@ DsStream *ds_pdf_coded_stream(DsPdfObject *object, DsPdfCoding *coding)
     if (*coding != DS_PDF_DECODED)
         stream = stream->getNextStream();
     (void)stream->reset();
-    return ds_stream_new(read_stream, new OpenStream{object->value.copy(), stream}, close_stream);
+    return ds_stream_new(read_stream, new OpenStream{std::move(object), stream}, close_stream);
 }
 
-DsPdfFont *ds_pdf_font(DsPdfObject *fonts, const char *name)
+gunichar ds_poppler_doc_character(guint8 byte)
 {
-    Dict *dictionary = dictionary_of(fonts);
-    if (!dictionary)
+    return byte < ' ' ? byte : pdfDocEncoding[byte];
+}
+
+gunichar ds_poppler_named_character(const char *name)
+{
+    return globalParams->mapNameToUnicodeText(name);
+}
+
+DsPopplerFont *ds_poppler_font(DsPoppler *poppler, GBytes *dictionary, DsPdfFontTraits *traits)
+{
+    XRef *table = poppler->document->getXRef();
+    gsize size;
+    const auto *data = static_cast<const char *>(g_bytes_get_data(dictionary, &size));
+    Object written(static_cast<Stream *>(new MemStream(data, 0, static_cast<Goffset>(size), Object())));
+    Object parsed = Parser(table, &written, false).getObj();
+    auto loaded = std::make_unique<DsPopplerFont>();
+    if (parsed.isDict())
+        loaded->font = GfxFont::makeFont(table, "", Ref::INVALID(), parsed.getDict());
+    if (!loaded->font || !loaded->font->isOk())
         return nullptr;
-    DsPdf *pdf = fonts->pdf;
-    const Object &entry = dictionary->lookupNF(name);
-    DsPdfFont *font = nullptr;
-    if (entry.isRef()) {
-        auto [place, is_new] = pdf->fonts.try_emplace(entry.getRefNum());
-        font = &place->second;
-        if (is_new)
-            *font = load_font(pdf, name, entry.getRef(), entry.fetch(pdf->document->getXRef()));
-    } else if (entry.isDict()) {
-        auto [place, is_new] = pdf->direct_fonts.try_emplace(entry.getDict());
-        font = &place->second.second;
-        if (is_new)
-            place->second = {entry.copy(), load_font(pdf, name, Ref::INVALID(), entry)};
+    GfxFont &font = *loaded->font;
+    *traits = {static_cast<bool>(font.getWMode()), FALSE, font.isCIDFont(),
+               font.getType() == fontType3 ? type3_em(loaded.get()) : 1};
+    if (font.isCIDFont() && !font.hasToUnicodeCMap()) {
+        const auto *collection = static_cast<GfxCIDFont &>(font).getCollection();
+        traits->guessed = !collection || g_str_has_suffix(collection->c_str(), "-Identity");
     }
-    return font && font->font ? font : nullptr;
+    return loaded.release();
 }
 
-const DsPdfFontTraits *ds_pdf_font_traits(const DsPdfFont *font)
+void ds_poppler_font_free(DsPopplerFont *font)
 {
-    return &font->traits;
+    delete font;
 }
 
-DsPdfCharacter ds_pdf_font_next(const DsPdfFont *font, const guint8 *string, gsize size)
+DsPopplerCharacter ds_poppler_font_next(const DsPopplerFont *font, const guint8 *string, gsize size)
 {
     CharCode code = 0;
     const Unicode *text = nullptr;
@@ -303,17 +236,20 @@ DsPdfCharacter ds_pdf_font_next(const DsPdfFont *font, const guint8 *string, gsi
         font->font->getNextChar(reinterpret_cast<const char *>(string), static_cast<int>(std::min<gsize>(size, 8)),
                                 &code, &text, &length, &dx, &dy, &origin_x, &origin_y);
     return {static_cast<guint>(std::max(used, 1)), code, text, static_cast<guint>(text ? length : 0),
-            font->traits.vertical ? dy : dx};
+            static_cast<bool>(font->font->getWMode()) ? dy : dx};
 }
 
-gboolean ds_pdf_draw(DsPdf *pdf, guint number, const double box[4], double dpi, gboolean colour, DsRaster *raster)
+gboolean ds_poppler_draw(DsPoppler *poppler, int page_id, const double box[4], double dpi, gboolean colour,
+                         DsRaster *raster)
 {
-    Page *page = pdf->document->getCatalog()->getPage(static_cast<int>(number) + 1);
+    /* The document's own getPage() checks a linearized file's hints first, which parses every page. */
+    Catalog *catalog = poppler->document->getCatalog();
+    Page *page = catalog->getPage(catalog->findPage(reference_to(poppler, page_id)));
     if (!page)
         return FALSE;
     SplashColor paper = {0xFF, 0xFF, 0xFF};
     SplashOutputDev device(colour ? splashModeRGB8 : splashModeMono8, 1, false, paper);
-    device.startDoc(pdf->document.get());
+    device.startDoc(poppler->document.get());
 
     GfxState space(dpi, dpi, page->getCropBox(), page->getRotate(), true);
     double x[2], y[2];

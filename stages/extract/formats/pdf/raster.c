@@ -74,7 +74,6 @@ gboolean ds_raster_of_image(DsPdf *pdf, const DsPlacedImage *image, int rotation
     double straight = fabs(m->a) + fabs(m->d), sideways = fabs(m->b) + fabs(m->c);
     if (MIN(straight, sideways) > most_skew * MAX(straight, sideways))
         return FALSE;
-    DS_PDF_SCOPE(pdf);
     g_autoptr(PIX) pix = decode_image(ds_pdf_by_id(pdf, image->id), max_pixels);
     if (!pix)
         return FALSE;
@@ -97,29 +96,27 @@ gboolean ds_raster_of_image(DsPdf *pdf, const DsPlacedImage *image, int rotation
     return TRUE;
 }
 
-static gboolean draw(DsPdf *pdf, guint page, const double box[4], double dpi, gboolean colour, DsRaster *raster,
-                     GError **error)
+static gboolean draw(DsPdf *pdf, const DsPdfPage *page, const double box[4], double dpi, gboolean colour,
+                     DsRaster *raster, GError **error)
 {
     double width = (box[2] - box[0]) / 72, height = (box[3] - box[1]) / 72;
     dpi = MIN(dpi, MIN(sqrt(most_drawn_pixels / (width * height)), longest_side / MAX(width, height)));
-    return (width > 0 && height > 0 && dpi > 0 && ds_pdf_draw(pdf, page, box, dpi, colour, raster)) ||
-           ds_fail_cause(error, DS_CAUSE_DAMAGED, "page %u cannot be drawn", page + 1);
+    return (width > 0 && height > 0 && dpi > 0 &&
+            ds_poppler_draw(ds_pdf_poppler(pdf), page->id, box, dpi, colour, raster)) ||
+           ds_fail_cause(error, DS_CAUSE_DAMAGED, "the page cannot be drawn");
 }
 
-gboolean ds_raster_of_page(DsPdf *pdf, guint page, const double box[4], double dpi, DsRaster *raster, GError **error)
+gboolean ds_raster_of_page(DsPdf *pdf, const DsPdfPage *page, const double box[4], double dpi, DsRaster *raster,
+                           GError **error)
 {
     return draw(pdf, page, box, dpi, FALSE, raster, error);
 }
 
-GBytes *ds_raster_page_png(DsPdf *pdf, guint number, guint width, GError **error)
+GBytes *ds_raster_page_png(DsPdf *pdf, const DsPdfPage *page, guint width, GError **error)
 {
-    DS_PDF_SCOPE(pdf);
-    DsPdfPage page = {0};
-    if (number < ds_pdf_page_count(pdf))
-        ds_pdf_page(pdf, number, &page);
-    int across = page.rotation / 90 % 2;
+    int across = page->rotation / 90 % 2;
     DsRaster raster;
-    if (!draw(pdf, number, page.box, 72 * width / (page.box[2 + across] - page.box[across]), TRUE, &raster, error))
+    if (!draw(pdf, page, page->box, 72 * width / (page->box[2 + across] - page->box[across]), TRUE, &raster, error))
         return NULL;
     g_autoptr(GBytes) pixels = raster.pixels;
     g_autoptr(PIX) pix = ds_image_canvas(raster.width, raster.height, 32, error);
@@ -134,7 +131,7 @@ GBytes *ds_raster_page_png(DsPdf *pdf, guint number, guint width, GError **error
     l_uint8 *png = NULL;
     gsize size = 0;
     if (pixWriteMemPng(&png, &size, pix, 0) != 0) {
-        ds_fail_cause(error, DS_CAUSE_MEMORY, "there is no memory to draw page %u", number + 1);
+        ds_fail_cause(error, DS_CAUSE_MEMORY, "there is no memory to draw the page");
         return NULL;
     }
     return g_bytes_new_with_free_func(png, size, free, png);

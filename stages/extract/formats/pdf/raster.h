@@ -8,7 +8,8 @@
 gboolean ds_raster_of_image(DsPdf *pdf, const DsPlacedImage *image, int rotation, gint64 max_pixels, DsRaster *raster);
 
 /* Draws a part of a page in grey, at a lower resolution if it is as large as a poster. */
-gboolean ds_raster_of_page(DsPdf *pdf, guint page, const double box[4], double dpi, DsRaster *raster, GError **error);
+gboolean ds_raster_of_page(DsPdf *pdf, const DsPdfPage *page, const double box[4], double dpi, DsRaster *raster,
+                           GError **error);
 
 /* As DsFormat's `page_image`. */
-GBytes *ds_raster_page_png(DsPdf *pdf, guint number, guint width, GError **error);
+GBytes *ds_raster_page_png(DsPdf *pdf, const DsPdfPage *page, guint width, GError **error);

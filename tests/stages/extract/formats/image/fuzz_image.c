@@ -7,6 +7,13 @@
 
 #define MAX_PIXELS 40000
 
+/* libheif loses a few bytes of the AV1 decoder's when a picture is damaged. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libdav1d";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

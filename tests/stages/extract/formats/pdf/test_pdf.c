@@ -36,7 +36,7 @@ static GString *make_pdf(const Sample *sample)
     g_ptr_array_add(objects, g_strdup_printf("<</Type/Catalog/Pages 2 0 R%s>>", or_empty(sample->catalog)));
     g_ptr_array_add(objects, g_strdup("<</Type/Pages/Kids[3 0 R]/Count 1>>"));
     g_ptr_array_add(objects, g_strdup_printf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources"
-                                             "<</Font<</F 5 0 R/M 6 0 R>>/XObject<</I 7 0 R/X 9 0 R>>>>%s>>",
+                                             "<</Font<</F 5 0 R/M 6 0 R/X 9 0 R>>/XObject<</I 7 0 R/X 9 0 R>>>>%s>>",
                                              or_empty(sample->page)));
     g_ptr_array_add(objects, stream_object("", or_empty(sample->content)));
     g_ptr_array_add(objects, g_strdup("<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"));
@@ -99,7 +99,68 @@ static void actual_text_stands_for_its_glyphs(void **state)
 static void a_word_divided_at_the_end_of_a_line_is_joined(void **state)
 {
     assert_text((Sample){"BT /F 12 Tf 14 TL 72 700 Td (a pay-)Tj (ment in Guinea-)' (Bissau, up-to-)' (date)' ET"},
-                "a payment in Guinea-Bissau, up-to-date");
+                "a payment in Guinea-Bissau, up-to-date\npay-ment up-todate");
+}
+
+static void the_other_reading_of_a_hyphen_is_added_unless_the_document_settles_it(void **state)
+{
+    assert_text((Sample){"BT /F 12 Tf 14 TL 72 700 Td (Payment: a pay-)Tj (ment to SMITH-)' (JONES)' ET"},
+                "Payment: a payment to SMITHJONES\nSMITH-JONES");
+}
+
+static void words_that_are_placed_one_by_one_are_parted_by_a_narrower_gap(void **state)
+{
+    assert_text((Sample){"BT /F 10 Tf 72 700 Td (he)Tj 12.32 0 Td (had)Tj [( a re)-120(ad)]TJ ET"}, "he had a read");
+}
+
+static void a_later_mapping_overrules_an_earlier_and_the_encoding_fills_in(void **state)
+{
+    assert_text((Sample){"BT /X 12 Tf 72 700 Td (abcdef\\200)Tj ET",
+                         .to_unicode = "<61> <63> <0430> <62> <62> <D835DC00> <64> <64> [<00660069>]",
+                         .objects = {"<</Subtype/Type1/FirstChar 97/Widths[500 500 500 500 500 500]/ToUnicode 8 0 R"
+                                     "/Encoding<</BaseEncoding/WinAnsiEncoding/Differences[101/eacute]>>>>"}},
+                "а𝐀вfiéf€");
+}
+
+static void a_composite_font_gives_its_widths_in_both_forms(void **state)
+{
+    assert_text((Sample){"BT /X 10 Tf 72 700 Td <01010102>Tj 6 0 Td <0103>Tj 7 0 Td <0104>Tj 6 0 Td <0101>Tj ET",
+                         .to_unicode = "<0101> <0104> <0061>",
+                         .objects = {"<</Subtype/Type0/Encoding/Identity-H/ToUnicode 8 0 R"
+                                     "/DescendantFonts[<</DW 300/W[257[200 400] 259 259 700]>>]>>"}},
+                "abcd a");
+}
+
+static void objects_that_are_malformed_misplaced_or_of_the_wrong_length_are_still_read(void **state)
+{
+    static const char *const faults[][2] = {
+        {"/Length 3", "/Length 1"},           {"/Length 3", "/Length 9"}, {"/Type/Page/", "/Type Page/"},
+        {"%PDF-1.7\n", "%PDF-1.7\n%moved\n"}, {"%PDF", "before %PDF"},    {"stream\nBT", "stream\rBT"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autoptr(GString) file = make_pdf(&(Sample){"BT /F 12 Tf 72 700 Td (a marker)Tj ET"});
+        assert_int_equal(g_string_replace(file, faults[i][0], faults[i][1], 1), 1);
+        g_autoptr(DsDocument) document = read_root("odd.pdf", file->str, file->len);
+        assert_string_equal(document->content, "a marker");
+    }
+}
+
+static void pages_after_a_missing_one_or_a_loop_are_read_with_what_they_inherit(void **state)
+{
+    g_autoptr(GPtrArray) documents = read_sample(
+        &(Sample){"BT /F 12 Tf 72 700 Td (page)Tj ET", .catalog = "/Pages 9 0 R",
+                  .objects = {"<</Type/Pages/Count 3/Kids 10 0 R/Resources<</Font<</F 5 0 R>>>>>>",
+                              "[3 0 R 99 0 R <</Kids 10 0 R>> 9 0 R 11 0 R]", "<</Type/Page/Contents 4 0 R>>"}});
+    const DsDocument *document = documents->pdata[0];
+    assert_string_equal(document->content, "page\npage");
+    assert_contains(document->reason, "page 2: it is missing");
+}
+
+static void a_file_with_fewer_pages_than_it_states_is_partial(void **state)
+{
+    g_autoptr(GPtrArray) documents =
+        read_sample(&(Sample){PROSE, .catalog = "/Pages 9 0 R", .objects = {"<</Count 2/Kids[3 0 R]>>"}});
+    assert_int_equal(((DsDocument *)documents->pdata[0])->state, DS_STATE_PARTIAL);
 }
 
 static void columns_drawn_row_by_row_are_read_one_after_the_other(void **state)
@@ -302,6 +363,13 @@ int main(void)
         cmocka_unit_test(accents_and_ligatures_become_letters),
         cmocka_unit_test(actual_text_stands_for_its_glyphs),
         cmocka_unit_test(a_word_divided_at_the_end_of_a_line_is_joined),
+        cmocka_unit_test(the_other_reading_of_a_hyphen_is_added_unless_the_document_settles_it),
+        cmocka_unit_test(words_that_are_placed_one_by_one_are_parted_by_a_narrower_gap),
+        cmocka_unit_test(a_later_mapping_overrules_an_earlier_and_the_encoding_fills_in),
+        cmocka_unit_test(a_composite_font_gives_its_widths_in_both_forms),
+        cmocka_unit_test(objects_that_are_malformed_misplaced_or_of_the_wrong_length_are_still_read),
+        cmocka_unit_test(pages_after_a_missing_one_or_a_loop_are_read_with_what_they_inherit),
+        cmocka_unit_test(a_file_with_fewer_pages_than_it_states_is_partial),
         cmocka_unit_test(columns_drawn_row_by_row_are_read_one_after_the_other),
         cmocka_unit_test(a_table_keeps_its_rows),
         cmocka_unit_test(lines_drawn_upwards_are_read_downwards),
