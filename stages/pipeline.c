@@ -141,20 +141,27 @@ static gboolean create_named_index(const DsSettings *settings, GError **error)
     return project && ds_projects_note_uses(project, error);
 }
 
+static gboolean run_from(DsProject *project, DsStageId first, DsWatcher *watcher, GError **error)
+{
+    g_autoptr(DsRun) run = ds_run_new(project->jobs);
+    for (DsStageId id = first; id < DS_STAGE_COUNT; id++) {
+        DsStageContext context = context_of(project, &watcher->tally, id);
+        if (is_listed(project->settings, id) && !add_stage(run, id, &context, error))
+            return FALSE;
+    }
+    return execute(run, project->settings, watcher, error);
+}
+
 gboolean ds_pipeline_run(const DsSettings *settings, DsWatcher *watcher, GError **error)
 {
     if (settings->create_index && !create_named_index(settings, error))
         return FALSE;
     g_autoptr(DsProject) project = ds_project_open(settings, needs_of(settings), error);
-    if (!project || !ds_projects_note_uses(project, error))
+    if (!project || !ds_projects_note_uses(project, error) || !run_from(project, DS_STAGE_SCAN, watcher, error))
         return FALSE;
-    g_autoptr(DsRun) run = ds_run_new(project->jobs);
-    for (DsStageId id = 0; id < DS_STAGE_COUNT; id++) {
-        DsStageContext context = context_of(project, &watcher->tally, id);
-        if (is_listed(settings, id) && !add_stage(run, id, &context, error))
-            return FALSE;
-    }
-    return execute(run, settings, watcher, error);
+    /* After a folder has moved, the copies that this run found can serve the jobs that came too early for them. */
+    const DsTally *tally = &watcher->tally;
+    return !tally->sources_missed || !tally->files_duplicate || run_from(project, DS_STAGE_INDEX, watcher, error);
 }
 
 static gboolean extract_in(const DsSettings *settings, FILE *out, DsWatcher *watcher, GError **error)

@@ -16,6 +16,7 @@ typedef struct {
     atomic_uint_fast64_t files_duplicate;
     atomic_uint_fast64_t files_unchanged;   /* done by an earlier run */
     atomic_uint_fast64_t files_passed_over; /* only a report entry: excluded, vanished, unreadable, not a file */
+    atomic_uint_fast64_t sources_missed;    /* jobs for which no copy of their root could be found */
     atomic_uint_fast64_t bytes_done;
     atomic_uint_fast64_t documents;  /* written, at any level */
     atomic_uint_fast64_t ocr_queued; /* documents */

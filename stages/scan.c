@@ -80,7 +80,7 @@ static gboolean decide(Scan *scan, const Found *found, GBytes *stored, DsOutcome
     ds_ledger_unpack_entry(&scan->ledger, stored, &entry);
     if (found->is_folder) {
         if (entry.kind == DS_ENTRY_PASSED_OVER)
-            ds_outcome_delete(outcome, scan->ledger.report, found->path);
+            ds_ledger_forget(&scan->ledger, outcome, found->path);
         return TRUE;
     }
     /* Entries without details are left to INDEX, which starts after SCANIDX has written them. */
@@ -249,7 +249,7 @@ static gboolean visit(Scan *scan, int outer_fd, const char *name, const Folder *
     }
     if (!outer || (S_ISDIR(status.st_mode) && status.st_dev != outer->device)) {
         DsOutcome *outcome = ds_outcome_new(0);
-        ds_folders_note(outcome, scan->path->str, &status, !outer);
+        ds_folders_note(outcome, scan->path->str, &status, outer ? NULL : scan->settings);
         ds_run_submit(scan->run, &scan->stage, outcome);
     }
     if (S_ISDIR(status.st_mode))

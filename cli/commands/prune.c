@@ -11,7 +11,9 @@ static const struct {
     [DS_PRUNE_INHERITED] = {"move", "taken over by a copy"},
     [DS_PRUNE_FORGOTTEN] = {"forget", "forgotten, being copies or never read"},
     [DS_PRUNE_TAGGED] = {"keep", "kept for their tags"},
-    [DS_PRUNE_UNMOUNTED] = {"keep", "kept, since their whole folder is missing and may be unplugged"},
+    [DS_PRUNE_BUSY] = {"keep", "kept, since they are still being read; finish the run first"},
+    [DS_PRUNE_UNMOUNTED] = {"keep", "kept, since their folder is missing and may be unplugged; if it is gone for good, "
+                                    "make an empty one in its place"},
 };
 
 static void note_action(DsPruneAction action, const char *path, gpointer counts)

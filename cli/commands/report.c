@@ -71,7 +71,7 @@ static void print_group(const DsGapGroup *group)
 }
 
 static gboolean print_report(const DsArguments *arguments, const DsProject *project, const DsSelection *selection,
-                             GError **error)
+                             gboolean blind, GError **error)
 {
     DsTotals totals;
     if (!ds_report_totals(project, selection, &totals, error))
@@ -89,7 +89,7 @@ static gboolean print_report(const DsArguments *arguments, const DsProject *proj
     g_autoptr(GPtrArray) groups = ds_gap_groups(arguments, project, selection, examples, error);
     for (guint i = 0; groups && i < groups->len; i++)
         print_group(groups->pdata[i]);
-    if (groups && !groups->len)
+    if (groups && !groups->len && !blind)
         puts("\nThere are no gaps.");
     return groups != NULL;
 }
@@ -100,10 +100,15 @@ static gboolean run(const DsArguments *arguments, GError **error)
         ds_project_open(&arguments->settings, DS_PROJECT_JOBS | DS_PROJECT_INDEX_IF_ANY, error);
     DsSelection selection;
     g_autoptr(DsDocument) item = NULL;
-    if (!project || !ds_selection_from(arguments, project, &selection, &item, error))
+    gboolean blind = FALSE;
+    if (!project || !ds_selection_from(arguments, project, &selection, &item, error) ||
+        !ds_report_is_blind(project, &blind, error))
         return FALSE;
+    if (blind)
+        g_warning("the index has documents that this report knows nothing of; give the --queueType, --redisAddress and "
+                  "--reportName of their run, or search for NOT state:read");
     if (arguments->count || !(arguments->json || arguments->csv))
-        return print_report(arguments, project, &selection, error);
+        return print_report(arguments, project, &selection, blind, error);
     if (!arguments->json)
         DS_CSV_ROW(stdout, "cause", "state", "reason", "path", "location", "id", "contentType", "remedy");
     return ds_report_gaps(project, &selection, print_gap, &(Listing){arguments}, error);

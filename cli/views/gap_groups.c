@@ -13,7 +13,8 @@ typedef struct {
     DsGapGroup group;
     char *remedy;
     char *first_id;
-    GPtrArray *folders; /* borrowed from DsFolders */
+    GPtrArray *folders;         /* borrowed from DsFolders */
+    const char *const *choices; /* that those were all scanned with, likewise; NULL without one */
 } Group;
 
 typedef struct {
@@ -35,6 +36,18 @@ static void free_group(gpointer data)
     g_free(self);
 }
 
+/* One command can serve only folders that were scanned alike. The next report names the others. */
+static void add_folder(Group *self, const DsFolders *folders, const char *folder)
+{
+    if (self->folders->len == MOST_FOLDERS_NAMED || g_ptr_array_find(self->folders, folder, NULL))
+        return;
+    const char *const *choices = ds_folders_choices(folders, folder);
+    if (!self->choices)
+        self->choices = choices;
+    if (g_strv_equal(choices, self->choices))
+        g_ptr_array_add(self->folders, (gpointer)folder);
+}
+
 static gboolean add_gap(const DsListedGap *gap, gpointer data)
 {
     Grouping *grouping = data;
@@ -52,9 +65,26 @@ static gboolean add_gap(const DsListedGap *gap, gpointer data)
         g_ptr_array_add(self->group.reasons, g_strdup(gap->reason));
     }
     const char *folder = ds_folders_holder(grouping->folders, gap->path);
-    if (folder && self->folders->len < MOST_FOLDERS_NAMED && !g_ptr_array_find(self->folders, folder, NULL))
-        g_ptr_array_add(self->folders, (gpointer)folder);
+    if (folder)
+        add_folder(self, grouping->folders, folder);
     return TRUE;
+}
+
+static void append_word(GString *command, const char *text)
+{
+    g_autofree char *word = ds_shell_word(text);
+    g_string_append_printf(command, " %s", word);
+}
+
+/* What the user left out stays out, unless that is what is to be mended. */
+static void append_choices(GString *command, const Group *self)
+{
+    for (const char *const *words = self->choices; words && words[0] && words[1]; words += 2) {
+        if (self->group.cause != (g_str_equal(*words, "--followSymlinks") ? DS_CAUSE_LINK : DS_CAUSE_EXCLUDED)) {
+            append_word(command, words[0]);
+            append_word(command, words[1]);
+        }
+    }
 }
 
 static char *command_for(Group *self, const char *project_options)
@@ -64,10 +94,8 @@ static char *command_for(Group *self, const char *project_options)
     self->group.mends = self->remedy || cause == DS_CAUSE_CRASH;
     if (self->remedy && self->folders->len) {
         g_string_append(command, " index");
-        for (guint i = 0; i < self->folders->len; i++) {
-            g_autofree char *word = ds_shell_word(self->folders->pdata[i]);
-            g_string_append_printf(command, " %s", word);
-        }
+        for (guint i = 0; i < self->folders->len; i++)
+            append_word(command, self->folders->pdata[i]);
     } else if (self->group.mends) {
         g_string_append_printf(command, " redo --cause %s", ds_cause_name(cause));
     } else if (self->first_id) {
@@ -75,6 +103,8 @@ static char *command_for(Group *self, const char *project_options)
     } else {
         g_string_append_printf(command, " report --cause %s --csv", ds_cause_name(cause));
     }
+    if (self->group.mends)
+        append_choices(command, self);
     if (self->remedy && *self->remedy)
         g_string_append_printf(command, " %s", self->remedy);
     return g_string_free(g_string_append(command, project_options), FALSE);

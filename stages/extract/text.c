@@ -130,10 +130,22 @@ gboolean ds_text_full(const DsText *text)
     return text->full;
 }
 
+/* Each missing language has a remedy of its own. Its message may start with "page N: ". */
+static void add_language(GError *earlier, const char *message)
+{
+    const char *colon = strstr(message, ": ");
+    if (strstr(earlier->message, colon ? colon + 2 : message))
+        return;
+    g_autofree char *known = earlier->message;
+    earlier->message = g_strconcat(known, ". And ", message, NULL);
+}
+
 void ds_text_problem(DsText *text, GError *error)
 {
     for (guint i = 0; i < text->problems->len; i++) {
         if (ds_cause_of(text->problems->pdata[i]) == ds_cause_of(error)) {
+            if (ds_cause_of(error) == DS_CAUSE_OCR_LANGUAGE)
+                add_language(text->problems->pdata[i], error->message);
             g_error_free(error);
             return;
         }

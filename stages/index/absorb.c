@@ -254,7 +254,9 @@ gboolean ds_indexer_absorb(DsStage *stage, DsTask *task, const DsFrame *frame, G
     case DS_FRAME_OCR:
         return take_ocr(task, frame, error);
     case DS_FRAME_ASK_SIBLING: {
-        g_auto(DsFd) fd = ds_walk_site_open_sibling(((DsWork *)task->data)->request->path, frame->data, frame->size);
+        const DsWork *work = task->data;
+        g_auto(DsFd) fd =
+            ds_walk_site_open_sibling(work->copy ? work->copy : work->request->path, frame->data, frame->size);
         ds_task_answer(task, NULL, 0, fd);
         return TRUE;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "stages/extract/ocr/models.h"
+#include "stages/sources.h"
 
 #define OCR_CAUSES (DS_TEXT_CAUSES & ~DS_CAUSE_BIT(DS_CAUSE_CONTENT_LENGTH))
 #define LANGUAGE_CAUSES (DS_CAUSE_BIT(DS_CAUSE_OCR_LANGUAGE) | DS_CAUSE_BIT(DS_CAUSE_OCR_CONFIDENCE))
@@ -125,7 +126,16 @@ static gboolean is_raised(DsCause cause, gint64 now, gint64 earlier)
     return earlier > none && (now <= none || now > earlier);
 }
 
-guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, const msgpack_object *earlier)
+static gboolean is_in_data_paths(const DsSettings *settings, const char *path)
+{
+    for (const char *const *given = settings->data_paths; given && *given; given++)
+        if (ds_path_is_within(path, *given))
+            return TRUE;
+    return FALSE;
+}
+
+guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, const char *path,
+                          const msgpack_object *earlier)
 {
     guint32 causes = gap->trouble.causes;
     guint32 due = causes & DS_CAUSE_BIT(DS_CAUSE_REDO) ? causes : RECURRING_CAUSES;
@@ -136,7 +146,8 @@ guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, cons
         due |= READER_CAUSES;
     if (conditions->passwords && conditions->passwords != ds_field_int(earlier, "passwordFile"))
         due |= DS_CAUSE_BIT(DS_CAUSE_LOCKED);
-    if (conditions->filter != ds_field_int(earlier, "filter"))
+    /* A run's patterns are about the folders that it was given. */
+    if (conditions->filter != ds_field_int(earlier, "filter") && is_in_data_paths(conditions->settings, path))
         due |= DS_CAUSE_BIT(DS_CAUSE_EXCLUDED);
     if (causes & LANGUAGE_CAUSES && has_new_language(conditions, earlier))
         due |= LANGUAGE_CAUSES;

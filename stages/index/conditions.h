@@ -18,8 +18,9 @@ void ds_conditions_free(DsConditions *conditions);
 /* Appends a record of those that bear on these causes. */
 void ds_conditions_pack(const DsConditions *conditions, guint32 causes, GByteArray *out);
 
-/* The gap's causes that may have gone since `earlier`, which is such a record. */
-guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, const msgpack_object *earlier);
+/* The gap's causes that may have gone since `earlier`, which is such a record. `path` is its root's. */
+guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, const char *path,
+                          const msgpack_object *earlier);
 
 /* What decides a picture's words, as a few hex digits. Borrowed. */
 const char *ds_conditions_ocr_tag(const DsConditions *conditions);

@@ -1,5 +1,8 @@
 #include "stages/index/coverage.h"
 
+#include "stages/index/ledger.h"
+#include "store/jobs/admin.h"
+
 gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError **error)
 {
     static const DsStageId path_takers[] = {DS_STAGE_DEDUPLICATE, DS_STAGE_INDEX};
@@ -13,6 +16,15 @@ gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError
     return TRUE;
 }
 
+static gboolean count_files(const DsProject *project, DsCoverage *coverage, GError **error)
+{
+    g_autoptr(GArray) collections = project->jobs->admin->list(project->jobs, error);
+    for (guint i = 0; collections && i < collections->len; i++)
+        if (g_str_equal(g_array_index(collections, DsCollection, i).name, DS_PASSED_TABLE))
+            coverage->files_passed_over = g_array_index(collections, DsCollection, i).size;
+    return collections && ds_count_waiting_files(project, &coverage->files_waiting, error);
+}
+
 gboolean ds_coverage_measure(const DsProject *project, DsCoverage *coverage, GError **error)
 {
     *coverage = (DsCoverage){0};
@@ -23,7 +35,13 @@ gboolean ds_coverage_measure(const DsProject *project, DsCoverage *coverage, GEr
             if (g_str_equal(bucket->value, ds_state_name(state)))
                 coverage->documents[state] = bucket->count;
     }
-    return states && (!project->jobs || ds_count_waiting_files(project, &coverage->files_waiting, error));
+    return states && (!project->jobs || count_files(project, coverage, error));
+}
+
+static void append_files(GString *line, guint64 count, const char *state)
+{
+    if (count)
+        g_string_append_printf(line, ", %" G_GUINT64_FORMAT " %s %s", count, count == 1 ? "file" : "files", state);
 }
 
 char *ds_coverage_missing(const DsCoverage *coverage)
@@ -33,8 +51,7 @@ char *ds_coverage_missing(const DsCoverage *coverage)
         if (coverage->documents[state])
             g_string_append_printf(line, ", %" G_GUINT64_FORMAT " %s", coverage->documents[state],
                                    ds_state_name(state));
-    if (coverage->files_waiting)
-        g_string_append_printf(line, ", %" G_GUINT64_FORMAT " %s not read yet", coverage->files_waiting,
-                               coverage->files_waiting == 1 ? "file" : "files");
+    append_files(line, coverage->files_passed_over, "passed over");
+    append_files(line, coverage->files_waiting, "not read yet");
     return line->len ? g_strdup(line->str + 2) : NULL;
 }

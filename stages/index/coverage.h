@@ -5,7 +5,8 @@
 
 typedef struct {
     guint64 documents[DS_STATE_COUNT];
-    guint64 files_waiting; /* queued or claimed for INDEX; 0 if the project's job store is not open */
+    guint64 files_waiting;     /* queued or claimed for INDEX; 0 if the project's job store is not open */
+    guint64 files_passed_over; /* that have no document; likewise */
 } DsCoverage;
 
 gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError **error);
@@ -13,5 +14,5 @@ gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError
 /* The project's index must be open. */
 gboolean ds_coverage_measure(const DsProject *project, DsCoverage *coverage, GError **error);
 
-/* "3 locked, 12 pending, 40 files not read yet", or NULL if nothing is missing. */
+/* "3 locked, 12 pending, 2 files passed over, 40 files not read yet", or NULL if nothing is missing. */
 char *ds_coverage_missing(const DsCoverage *coverage);

@@ -50,6 +50,7 @@ typedef struct {
     DsRequest *request; /* as a new worker would get it; a path's has no root id until it is hashed */
     DsPart *first_part; /* as it was claimed, before a worker could have a say; may be NULL */
     char *root_key;
+    char *copy;                /* the path of the open file, if that is not the request's */
     DsFingerprint fingerprint; /* of the open file */
 
     DsEntry before;    /* the path's entry */

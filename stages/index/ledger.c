@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "stages/index/conditions.h"
+#include "store/jobs/admin.h"
 
 enum {
     ROOT_KEY_DIGITS = 32
@@ -23,6 +24,21 @@ DsLedger ds_ledger(const DsProject *project)
         g_strlcpy(ledger.tag, hash, sizeof ledger.tag);
     }
     return ledger;
+}
+
+GArray *ds_ledgers(const DsLedger *ledger, GError **error)
+{
+    g_autoptr(GArray) collections = ledger->jobs->admin->list(ledger->jobs, error);
+    if (!collections)
+        return NULL;
+    GArray *ledgers = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *ledger), ledger, 1);
+    for (guint i = 0; i < collections->len; i++) {
+        DsLedger other = *ledger;
+        other.report = g_array_index(collections, DsCollection, i).name;
+        if (other.report != ledger->report && g_str_has_prefix(other.report, DS_REPORT_TABLE_PREFIX))
+            g_array_append_val(ledgers, other);
+    }
+    return ledgers;
 }
 
 const char *ds_ledger_queue(const DsProject *project, const char *kind)
@@ -129,6 +145,48 @@ void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char 
     }
     ds_record_end(&record);
     ds_outcome_put(outcome, ledger->report, path, g_byte_array_free_to_bytes(out));
+    if (entry->kind == DS_ENTRY_PASSED_OVER)
+        ds_outcome_put(outcome, DS_PASSED_TABLE, path, ds_text_bytes(ds_cause_name(entry->cause)));
+    else
+        ds_outcome_delete(outcome, DS_PASSED_TABLE, path);
+}
+
+void ds_ledger_forget(const DsLedger *ledger, DsOutcome *outcome, const char *path)
+{
+    ds_outcome_delete(outcome, ledger->report, path);
+    ds_outcome_delete(outcome, DS_PASSED_TABLE, path);
+}
+
+typedef struct {
+    const DsLedger *ledger;
+    DsOutcome *outcome;
+} Sweep;
+
+static gboolean drop_if_bare(const char *path, GBytes *value, gpointer data)
+{
+    const Sweep *sweep = data;
+    DsEntry entry;
+    ds_ledger_unpack_entry(sweep->ledger, value, &entry);
+    if (entry.kind == DS_ENTRY_BARE)
+        ds_outcome_delete(sweep->outcome, sweep->ledger->report, path);
+    return TRUE;
+}
+
+gboolean ds_ledger_drop_bare_entries(const DsLedger *ledger, DsIndex *index, GError **error)
+{
+    guint64 documents = 0;
+    if (!index->count(index, NULL, &documents, error))
+        return FALSE;
+    if (documents)
+        return TRUE;
+    g_autoptr(GArray) ledgers = ds_ledgers(ledger, error);
+    g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
+    for (guint i = 0; ledgers && i < ledgers->len; i++) {
+        const DsLedger *each = &g_array_index(ledgers, DsLedger, i);
+        if (!each->jobs->scan(each->jobs, each->report, "", drop_if_bare, &(Sweep){each, outcome}, error))
+            return FALSE;
+    }
+    return ledgers && (!outcome->changes->len || ds_jobs_commit_one(ledger->jobs, outcome, error));
 }
 
 /* Any other cause leaves a document that Datashare would call a success. */

@@ -11,6 +11,9 @@
 #define DS_OPEN_TABLE "open"   /* the id of each container whose state waits for the root's last part */
 #define DS_PARTS_TABLE "parts" /* counters of unfinished jobs: a root's, and by a gap's key a document's OCR */
 
+/* The paths whose entry is DS_ENTRY_PASSED_OVER, so that a search can count them at once. */
+#define DS_PASSED_TABLE "passed"
+
 /* Datashare's status codes. */
 typedef enum {
     DS_CODE_SUCCESS = 0,
@@ -55,6 +58,9 @@ typedef struct {
 /* A project without an open index gives a ledger that can only pass files over. */
 DsLedger ds_ledger(const DsProject *project);
 
+/* A DsLedger for each report map that the project has written to, with this one first. */
+GArray *ds_ledgers(const DsLedger *ledger, GError **error);
+
 /* INDEX's own queues: the rest of containers and gaps being tried again, and pictures for OCR. Their jobs belong to
  * one index, whatever --queueName is. */
 #define DS_OWN_QUEUE_PREFIX "docsieve:"
@@ -71,6 +77,11 @@ gboolean ds_ledger_get_entry(const DsLedger *ledger, const char *path, DsEntry *
 void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char *path, const DsEntry *entry);
 void ds_ledger_pass_over(const DsLedger *ledger, DsOutcome *outcome, const char *path, DsCause cause,
                          const char *reason);
+void ds_ledger_forget(const DsLedger *ledger, DsOutcome *outcome, const char *path);
+
+/* An entry without details does not say which index it is about, but it cannot be about an empty one. So if the index
+ * is empty, this drops them from every report map. */
+gboolean ds_ledger_drop_bare_entries(const DsLedger *ledger, DsIndex *index, GError **error);
 
 /* Whether the entry says that its path is the original of `id`. */
 gboolean ds_entry_is_root(const DsEntry *entry, const char *id);

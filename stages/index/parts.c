@@ -43,10 +43,13 @@ static gboolean try_source(DsTask *task, const char *path, GError **error)
     g_autofree char *id = NULL;
     if (!identify(work, path, fd, &id, error))
         return FALSE;
-    if (g_strcmp0(id, work->request->root_id) == 0)
+    gboolean is_original = g_str_equal(path, work->request->path);
+    if (g_strcmp0(id, work->request->root_id) == 0) {
         task->input = g_steal_fd(&fd);
-    else if (id && g_str_equal(path, work->request->path))
+        work->copy = is_original ? NULL : g_strdup(path);
+    } else if (id && is_original) {
         ds_outcome_push_text(task->outcome, work->indexer->context.input, path);
+    }
     return TRUE;
 }
 
@@ -132,6 +135,7 @@ gboolean ds_parts_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
         return ds_settle(task, error);
     if (!open_any_copy(task, error))
         return FALSE;
+    indexer->context.tally->sources_missed += task->input < 0;
     if (settling == DS_SETTLING_RETRY)
         return ds_settle_retry(task, error);
     if (task->input >= 0)

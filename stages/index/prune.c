@@ -9,22 +9,32 @@
 #include "store/index/query.h"
 #include "store/json.h"
 
+enum {
+    COMMIT_SIZE = 4 << 20
+};
+
 typedef enum {
-    INTACT, /* or not to be told */
-    STALE,
+    PROVEN, /* it holds the bytes */
+    UNKNOWN,
     UNMOUNTED,
+    STALE,
 } Condition;
 
 /* The documents that were read from one path under one root id. */
 typedef struct {
     char *root_id;
     char *path;
+    Condition condition;
+    DsPruneAction action;
+    char *heir;
+    DsFingerprint heir_file; /* zeroed unless it is proven */
 } Tree;
 
 typedef struct {
     DsIndex *index;
     DsLedger ledger;
-    DsSelection selection;
+    GArray *ledgers; /* one for each report map, since an entry in any of them says that its file is done */
+    const char *below;
     DsScheme scheme;
     DsDigester *digester;
     DsFolders *folders;
@@ -32,40 +42,45 @@ typedef struct {
     DsPruneFunc visit;
     gpointer data;
 
-    GHashTable *seen;   /* trees that have been judged, as text */
-    GPtrArray *stale;   /* Tree */
-    DsOutcome *outcome; /* of the step in hand */
-    const Tree *tree;
-    char *heir;
-    DsFingerprint file; /* of the last one judged */
+    GHashTable *copied;       /* roots that have a Duplicate */
+    GHashTable *seen;         /* trees that have been judged */
+    GArray *trees;            /* Tree, of those that may have to go */
+    Tree *tree;               /* in hand */
+    GPtrArray *former_copies; /* the members of a DsDuplicate, as a GStrv */
+    DsOutcome *outcome;
     GError *error;
 } Prune;
 
-static void free_tree(gpointer data)
+static void clear_tree(gpointer data)
 {
     Tree *tree = data;
     g_free(tree->root_id);
     g_free(tree->path);
-    g_free(tree);
+    g_free(tree->heir);
 }
 
 /* With `id` NULL, only a missing file is stale. */
-static Condition judge(Prune *prune, const char *path, const char *id, gboolean *proven)
+static Condition judge(Prune *prune, const char *path, const char *id, DsFingerprint *file)
 {
-    *proven = FALSE;
-    g_auto(DsFd) fd = ds_source_open(path, &prune->file);
+    g_auto(DsFd) fd = ds_source_open(path, file);
     if (fd < 0 && errno != ENOENT && errno != ENOTDIR)
-        return errno == EISDIR && id ? STALE : INTACT;
+        return errno == EISDIR && id ? STALE : UNKNOWN;
+    /* A link that leads nowhere may lead to a disk that is unplugged. */
     if (fd < 0)
-        return ds_folders_is_mounted(prune->folders, path) ? STALE : UNMOUNTED;
+        return ds_folders_is_mounted(prune->folders, path) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? STALE
+                                                                                                         : UNMOUNTED;
     DsEntry entry;
     if (!id || !ds_ledger_get_entry(&prune->ledger, path, &entry, NULL))
-        return INTACT;
-    g_autofree char *now = *entry.id && ds_fingerprint_equal(&entry.fingerprint, &prune->file)
+        return UNKNOWN;
+    g_autofree char *now = *entry.id && ds_fingerprint_equal(&entry.fingerprint, file)
                                ? g_strdup(entry.id)
                                : ds_source_digest(prune->digester, fd, NULL, NULL);
-    *proven = g_strcmp0(now, id) == 0;
-    return !now || *proven ? INTACT : STALE;
+    return !now ? UNKNOWN : g_str_equal(now, id) ? PROVEN : STALE;
+}
+
+static gboolean is_selected(const Prune *prune, const char *path)
+{
+    return !prune->below || ds_path_is_within(path, prune->below);
 }
 
 static gboolean commit(Prune *prune)
@@ -73,6 +88,16 @@ static gboolean commit(Prune *prune)
     g_autoptr(DsOutcome) outcome = prune->outcome;
     prune->outcome = ds_outcome_new(0);
     return prune->dry_run || !outcome->changes->len || ds_jobs_commit_one(prune->ledger.jobs, outcome, &prune->error);
+}
+
+static gboolean commit_if_large(Prune *prune)
+{
+    return prune->outcome->size < COMMIT_SIZE || commit(prune);
+}
+
+static gboolean sync_index(Prune *prune)
+{
+    return prune->index->sync(prune->index, &prune->error);
 }
 
 /* A scan's error and its visitor's end up in the same place. */
@@ -101,55 +126,176 @@ static gboolean scan(Prune *prune, const char *table, const char *prefix, DsRowF
     return checked(prune, prune->ledger.jobs->scan(prune->ledger.jobs, table, prefix, visit, prune, &error), &error);
 }
 
-/* Children count too: a root that changed while it was read left some, and no document of its own. */
-static gboolean find_stale(DsDocument *document, gpointer data)
+static DsQuery *query_for(const Tree *tree)
+{
+    return ds_query_and(ds_query_term(DS_FIELD_ROOT, tree->root_id), ds_query_term(DS_FIELD_PATH, tree->path));
+}
+
+/* Finding the trees */
+
+static gboolean note_copied(const DsDuplicate *duplicate, gpointer prune)
+{
+    g_hash_table_add(((Prune *)prune)->copied, ds_id_as_key(duplicate->document_id));
+    return TRUE;
+}
+
+/* Documents of every level count: a root that changed while it was read left some, and none of its own. */
+static gboolean find_tree(DsDocument *document, gpointer data)
 {
     Prune *prune = data;
     g_autofree char *both = g_strconcat(document->root_id, document->path, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
     if (!g_hash_table_add(prune->seen, ds_id_as_key(hash)))
         return TRUE;
-    gboolean proven;
-    Condition condition = judge(prune, document->path, document->root_id, &proven);
-    if (condition == UNMOUNTED)
+    Condition condition = judge(prune, document->path, document->root_id, &(DsFingerprint){0});
+    if (condition == UNMOUNTED && !g_hash_table_contains(prune->copied, ds_id_as_key(document->root_id)))
         prune->visit(DS_PRUNE_UNMOUNTED, document->path, prune->data);
-    if (condition == STALE)
-        g_ptr_array_add(prune->stale,
-                        g_memdup2(&(Tree){g_strdup(document->root_id), g_strdup(document->path)}, sizeof(Tree)));
+    else if (condition >= UNMOUNTED)
+        g_array_append_vals(prune->trees, &(Tree){g_strdup(document->root_id), g_strdup(document->path), condition}, 1);
     return TRUE;
 }
 
-static gboolean forget_entry(Prune *prune, const char *path, const char *id)
+/* Deciding on a tree */
+
+/* For a file that has gone, a copy that may only be unplugged will do. FALSE once no better one can come. */
+static gboolean consider_heir(Prune *prune, const char *path)
 {
-    DsEntry entry;
-    if (!ds_ledger_get_entry(&prune->ledger, path, &entry, &prune->error))
+    Tree *tree = prune->tree;
+    DsFingerprint file;
+    Condition condition = g_str_equal(path, tree->path) ? STALE : judge(prune, path, tree->root_id, &file);
+    if (condition == PROVEN || (condition != STALE && tree->condition == STALE && !tree->heir)) {
+        g_free(tree->heir);
+        tree->heir = g_strdup(path);
+    }
+    if (condition == PROVEN)
+        tree->heir_file = file;
+    return condition != PROVEN;
+}
+
+static gboolean consider_duplicate(const DsDuplicate *duplicate, gpointer prune)
+{
+    return consider_heir(prune, duplicate->path);
+}
+
+static gboolean note_busy(const char *key, GBytes *value, gpointer prune)
+{
+    ((Prune *)prune)->tree->action = DS_PRUNE_BUSY;
+    return FALSE;
+}
+
+/* `holder` is the path that the id is reserved for, which is no Duplicate even if it is another. */
+static gboolean choose_action(Prune *prune, const char *root_key, const char *holder, gboolean *owns_id)
+{
+    Tree *tree = prune->tree;
+    DsIndex *index = prune->index;
+    /* A job that is still queued would write the old path again. */
+    if (!scan(prune, DS_PARTS_TABLE, root_key, note_busy) || tree->action == DS_PRUNE_BUSY)
+        return !prune->error;
+
+    g_autoptr(DsDocument) root = NULL;
+    if (!index->get(index, tree->root_id, tree->root_id, &root, &prune->error))
         return FALSE;
-    if (entry.kind == DS_ENTRY_BARE || g_str_equal(entry.id, id))
-        ds_outcome_delete(prune->outcome, prune->ledger.report, path);
+    *owns_id = !root || g_str_equal(root->path, tree->path);
+    if (root && *owns_id && (!holder || consider_heir(prune, holder)) &&
+        !scroll_duplicates(prune, tree->root_id, consider_duplicate))
+        return FALSE;
+    if (tree->heir || tree->condition == UNMOUNTED) {
+        tree->action = tree->heir ? DS_PRUNE_INHERITED : DS_PRUNE_UNMOUNTED;
+        return TRUE;
+    }
+    g_autoptr(DsQuery) query = ds_query_and(query_for(tree), ds_query_exists(DS_FIELD_TAGS));
+    guint64 tagged = 0;
+    gboolean counted = index->count(index, query, &tagged, &prune->error);
+    tree->action = tagged ? DS_PRUNE_TAGGED : DS_PRUNE_DROPPED;
+    return counted;
+}
+
+/* Changing the job store */
+
+static gboolean forget_entries(Prune *prune, const char *path, const char *id)
+{
+    for (guint i = 0; i < prune->ledgers->len; i++) {
+        const DsLedger *ledger = &g_array_index(prune->ledgers, DsLedger, i);
+        DsEntry entry;
+        if (!ds_ledger_get_entry(ledger, path, &entry, &prune->error))
+            return FALSE;
+        if (entry.kind == DS_ENTRY_BARE || g_str_equal(entry.id, id))
+            ds_ledger_forget(ledger, prune->outcome, path);
+    }
     return TRUE;
 }
 
-/* A copy that may only be unplugged will do, but one that is there is better. */
-static gboolean find_heir(const DsDuplicate *duplicate, gpointer data)
+static void put_entry(Prune *prune, const DsLedger *ledger, const char *path, DsEntry entry)
+{
+    g_strlcpy(entry.id, prune->tree->root_id, sizeof entry.id);
+    ds_ledger_put_entry(ledger, prune->outcome, path, &entry);
+}
+
+/* The heir is done only if the old path was: otherwise a kill may have cut the tree short, and a run reads it again. */
+static gboolean pass_entries_on(Prune *prune)
+{
+    const Tree *tree = prune->tree;
+    for (guint i = 0; i < prune->ledgers->len; i++) {
+        const DsLedger *ledger = &g_array_index(prune->ledgers, DsLedger, i);
+        DsEntry old;
+        if (!ds_ledger_get_entry(ledger, tree->path, &old, &prune->error))
+            return FALSE;
+        if (!ds_entry_is_root(&old, tree->root_id))
+            continue;
+        put_entry(prune, ledger, tree->heir, (DsEntry){DS_ENTRY_ROOT, old.code, .fingerprint = tree->heir_file});
+        if (tree->condition == UNMOUNTED)
+            put_entry(prune, ledger, tree->path, (DsEntry){DS_ENTRY_DUPLICATE, .fingerprint = old.fingerprint});
+    }
+    return TRUE;
+}
+
+static gboolean move_gap(const char *key, GBytes *value, gpointer data)
 {
     Prune *prune = data;
-    gboolean proven;
-    if (judge(prune, duplicate->path, duplicate->document_id, &proven) == STALE)
+    ds_outcome_put(prune->outcome, DS_GAPS_TABLE, key, ds_gap_row_moved(value, prune->tree->heir));
+    return TRUE;
+}
+
+static gboolean plan_tree(Prune *prune)
+{
+    const Tree *tree = prune->tree;
+    g_autofree char *root_key = ds_ledger_root_key(&prune->ledger, tree->root_id, tree->path);
+    g_autofree char *holder = NULL;
+    gboolean owns_id = FALSE;
+    if (!ds_ledger_get_holder(&prune->ledger, root_key, &holder, &prune->error) ||
+        !choose_action(prune, root_key, holder, &owns_id))
+        return FALSE;
+    prune->visit(tree->action, tree->path, prune->data);
+    if (tree->action != DS_PRUNE_DROPPED && tree->action != DS_PRUNE_INHERITED)
         return TRUE;
-    g_free(prune->heir);
-    prune->heir = g_strdup(duplicate->path);
-    if (!proven)
-        prune->file = (DsFingerprint){0};
-    return !proven;
+    if (!forget_entries(prune, tree->path, tree->root_id))
+        return FALSE;
+    if (tree->heir) {
+        ds_outcome_put(prune->outcome, DS_ROOTS_TABLE, root_key, ds_text_bytes(tree->heir));
+        return pass_entries_on(prune) && scan(prune, DS_GAPS_TABLE, root_key, move_gap) && commit_if_large(prune);
+    }
+    if (owns_id) {
+        ds_outcome_delete(prune->outcome, DS_ROOTS_TABLE, root_key);
+        ds_outcome_delete_prefix(prune->outcome, DS_GAPS_TABLE, root_key);
+    }
+    return (!owns_id || !holder || forget_entries(prune, holder, tree->root_id)) && commit_if_large(prune);
+}
+
+/* Changing the index */
+
+static gboolean remove_document(DsDocument *document, gpointer data)
+{
+    Prune *prune = data;
+    return prune->index->remove(prune->index, document->id, document->root_id, &prune->error);
 }
 
 static gboolean move_document(DsDocument *document, gpointer data)
 {
     Prune *prune = data;
     g_free(document->path);
-    document->path = g_strdup(prune->heir);
+    document->path = g_strdup(prune->tree->heir);
     if (!document->level) {
-        g_autofree char *base = g_path_get_basename(prune->heir);
+        g_autofree char *base = g_path_get_basename(document->path);
         g_autofree char *old_name = document->name;
         document->name = ds_path_escape(base);
         if (g_strcmp0(ds_metadata_get(document->metadata, DS_META_RESOURCE_NAME), old_name) == 0)
@@ -158,93 +304,84 @@ static gboolean move_document(DsDocument *document, gpointer data)
     return prune->index->write(prune->index, document, &prune->error);
 }
 
-static gboolean move_gap(const char *key, GBytes *value, gpointer data)
+/* All but an inherited root, by which an interrupted prune knows that its tree is not to be dropped. */
+static gboolean change_contents(Prune *prune)
 {
-    Prune *prune = data;
-    ds_outcome_put(prune->outcome, DS_GAPS_TABLE, key, ds_gap_row_moved(value, prune->heir));
+    const Tree *tree = prune->tree;
+    g_autoptr(DsQuery) query = query_for(tree);
+    if (!tree->heir)
+        return tree->action != DS_PRUNE_DROPPED || scroll(prune, &(DsScroll){query}, remove_document);
+    g_autofree char *id = ds_duplicate_id(prune->scheme.algorithm, tree->path);
+    ds_query_add(query, ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
+    return scroll(prune, &(DsScroll){query, .with_content = TRUE}, move_document) &&
+           (tree->condition != UNMOUNTED ||
+            prune->index->write_duplicate(prune->index, &(DsDuplicate){id, tree->path, tree->root_id}, &prune->error));
+}
+
+static gboolean move_root(Prune *prune)
+{
+    const Tree *tree = prune->tree;
+    g_autoptr(DsDocument) root = NULL;
+    return !tree->heir || (prune->index->get(prune->index, tree->root_id, tree->root_id, &root, &prune->error) &&
+                           (!root || move_document(root, prune)));
+}
+
+static gboolean each_tree(Prune *prune, gboolean (*step)(Prune *prune))
+{
+    for (guint i = 0; i < prune->trees->len; i++) {
+        prune->tree = &g_array_index(prune->trees, Tree, i);
+        if (!step(prune))
+            return FALSE;
+    }
     return TRUE;
 }
 
-static gboolean remove_document(DsDocument *document, gpointer data)
-{
-    Prune *prune = data;
-    return prune->index->remove(prune->index, document->id, document->root_id, &prune->error);
-}
-
-static DsQuery *query_for(const Tree *tree)
-{
-    return ds_query_and(ds_query_term(DS_FIELD_ROOT, tree->root_id), ds_query_term(DS_FIELD_PATH, tree->path));
-}
-
-/* The root goes last, so that an interrupted prune finds the tree again. */
-static gboolean each_document(Prune *prune, DsDocumentFunc visit, gboolean with_content)
-{
-    g_autoptr(DsQuery) inside = ds_query_and(query_for(prune->tree), ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
-    g_autoptr(DsQuery) root = ds_query_and(query_for(prune->tree), ds_query_range(DS_FIELD_LEVEL, 0, 0));
-    return scroll(prune, &(DsScroll){inside, with_content}, visit) &&
-           scroll(prune, &(DsScroll){root, with_content}, visit);
-}
-
 /* The job store changes first: were it to say that a file is done when its documents are gone, they would stay gone. */
-static gboolean bequeath(Prune *prune, const char *root_key)
+static gboolean prune_trees(Prune *prune)
 {
-    const Tree *tree = prune->tree;
-    DsEntry entry = {DS_ENTRY_ROOT, DS_CODE_SUCCESS, .fingerprint = prune->file};
-    g_strlcpy(entry.id, tree->root_id, sizeof entry.id);
-    ds_ledger_put_entry(&prune->ledger, prune->outcome, prune->heir, &entry);
-    ds_outcome_put(prune->outcome, DS_ROOTS_TABLE, root_key, ds_text_bytes(prune->heir));
-    g_autofree char *id = ds_duplicate_id(prune->scheme.algorithm, prune->heir);
-    DsDuplicate duplicate = {id, prune->heir, tree->root_id};
-    return scan(prune, DS_GAPS_TABLE, root_key, move_gap) && commit(prune) &&
-           each_document(prune, move_document, TRUE) && prune->index->sync(prune->index, &prune->error) &&
-           prune->index->remove_duplicate(prune->index, &duplicate, &prune->error);
+    g_autoptr(DsQuery) query = ds_selection_query(&(DsSelection){.path = prune->below}, FALSE);
+    return scroll_duplicates(prune, NULL, note_copied) && scroll(prune, &(DsScroll){query}, find_tree) &&
+           each_tree(prune, plan_tree) && commit(prune) &&
+           (prune->dry_run || (each_tree(prune, change_contents) && sync_index(prune) && each_tree(prune, move_root) &&
+                               sync_index(prune)));
 }
 
-static gboolean prune_tree(Prune *prune)
-{
-    const Tree *tree = prune->tree;
-    DsIndex *index = prune->index;
-    g_autofree char *root_key = ds_ledger_root_key(&prune->ledger, tree->root_id, tree->path);
-    g_autoptr(GBytes) open_parts = NULL;
-    g_autoptr(DsDocument) root = NULL;
-    g_autoptr(DsQuery) tagged_query = ds_query_and(query_for(tree), ds_query_exists(DS_FIELD_TAGS));
-    guint64 tagged = 0;
-    g_clear_pointer(&prune->heir, g_free);
-    if (!ds_jobs_get_one(prune->ledger.jobs, DS_PARTS_TABLE, root_key, &open_parts, &prune->error) ||
-        !index->get(index, tree->root_id, tree->root_id, &root, &prune->error) ||
-        !index->count(index, tagged_query, &tagged, &prune->error))
-        return FALSE;
-    gboolean owns_id = !root || g_str_equal(root->path, tree->path);
-    if (open_parts || (root && owns_id && !scroll_duplicates(prune, tree->root_id, find_heir)))
-        return !prune->error;
+/* What has no document */
 
-    DsPruneAction action = prune->heir ? DS_PRUNE_INHERITED : tagged ? DS_PRUNE_TAGGED : DS_PRUNE_DROPPED;
-    prune->visit(action, tree->path, prune->data);
-    if (prune->dry_run || action == DS_PRUNE_TAGGED || !forget_entry(prune, tree->path, tree->root_id))
-        return !prune->error;
-    if (prune->heir)
-        return bequeath(prune, root_key);
-    if (owns_id) {
-        ds_outcome_delete(prune->outcome, DS_ROOTS_TABLE, root_key);
-        ds_outcome_delete_prefix(prune->outcome, DS_GAPS_TABLE, root_key);
-    }
-    return commit(prune) && each_document(prune, remove_document, FALSE);
-}
-
-static gboolean is_selected(const Prune *prune, const char *path)
-{
-    return !prune->selection.path || ds_path_is_within(path, prune->selection.path);
-}
-
-static gboolean prune_duplicate(const DsDuplicate *duplicate, gpointer data)
+static gboolean find_former_copy(const DsDuplicate *duplicate, gpointer data)
 {
     Prune *prune = data;
-    gboolean proven;
-    if (!is_selected(prune, duplicate->path) || judge(prune, duplicate->path, duplicate->document_id, &proven) != STALE)
-        return TRUE;
-    prune->visit(DS_PRUNE_FORGOTTEN, duplicate->path, prune->data);
-    return prune->dry_run || (forget_entry(prune, duplicate->path, duplicate->document_id) && commit(prune) &&
-                              prune->index->remove_duplicate(prune->index, duplicate, &prune->error));
+    g_autofree char *root_key = ds_ledger_root_key(&prune->ledger, duplicate->document_id, duplicate->path);
+    g_autofree char *holder = NULL;
+    g_autoptr(DsDocument) root = NULL;
+    if (!ds_ledger_get_holder(&prune->ledger, root_key, &holder, &prune->error) ||
+        (g_strcmp0(holder, duplicate->path) == 0 &&
+         !prune->index->get(prune->index, duplicate->document_id, duplicate->document_id, &root, &prune->error)))
+        return FALSE;
+    gboolean has_inherited = root && g_str_equal(root->path, duplicate->path);
+    if (!has_inherited) {
+        if (!is_selected(prune, duplicate->path) ||
+            judge(prune, duplicate->path, duplicate->document_id, &(DsFingerprint){0}) != STALE)
+            return TRUE;
+        prune->visit(DS_PRUNE_FORGOTTEN, duplicate->path, prune->data);
+        if (!forget_entries(prune, duplicate->path, duplicate->document_id) || !commit_if_large(prune))
+            return FALSE;
+    }
+    g_ptr_array_add(prune->former_copies, g_strdupv((char *[]){(char *)duplicate->id, (char *)duplicate->path,
+                                                               (char *)duplicate->document_id, NULL}));
+    return TRUE;
+}
+
+static gboolean prune_duplicates(Prune *prune)
+{
+    g_autoptr(GPtrArray) former = prune->former_copies = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    gboolean sound = scroll_duplicates(prune, NULL, find_former_copy) && commit(prune);
+    for (guint i = 0; sound && !prune->dry_run && i < former->len; i++) {
+        GStrv fields = former->pdata[i];
+        sound = prune->index->remove_duplicate(prune->index, &(DsDuplicate){fields[0], fields[1], fields[2]},
+                                               &prune->error);
+    }
+    return sound;
 }
 
 static gboolean prune_entry(const char *path, GBytes *value, gpointer data)
@@ -252,28 +389,12 @@ static gboolean prune_entry(const char *path, GBytes *value, gpointer data)
     Prune *prune = data;
     DsEntry entry;
     ds_ledger_unpack_entry(&prune->ledger, value, &entry);
-    gboolean proven;
-    if (entry.kind != DS_ENTRY_PASSED_OVER || !is_selected(prune, path) || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-        judge(prune, path, NULL, &proven) != STALE)
+    if (entry.kind != DS_ENTRY_PASSED_OVER || !is_selected(prune, path) ||
+        judge(prune, path, NULL, &(DsFingerprint){0}) != STALE)
         return TRUE;
     prune->visit(DS_PRUNE_FORGOTTEN, path, prune->data);
-    ds_outcome_delete(prune->outcome, prune->ledger.report, path);
-    return TRUE;
-}
-
-static gboolean prune_all(Prune *prune)
-{
-    g_autoptr(DsQuery) tops = ds_query_and(ds_selection_query(&prune->selection), ds_query_range(DS_FIELD_LEVEL, 0, 1));
-    if (!scroll(prune, &(DsScroll){tops}, find_stale))
-        return FALSE;
-    for (guint i = 0; i < prune->stale->len; i++) {
-        prune->tree = prune->stale->pdata[i];
-        if (!prune_tree(prune))
-            return FALSE;
-    }
-    return prune->index->sync(prune->index, &prune->error) && scroll_duplicates(prune, NULL, prune_duplicate) &&
-           scan(prune, prune->ledger.report, "", prune_entry) && commit(prune) &&
-           prune->index->sync(prune->index, &prune->error);
+    ds_ledger_forget(&prune->ledger, prune->outcome, path);
+    return commit_if_large(prune);
 }
 
 gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run, DsPruneFunc visit, gpointer data,
@@ -281,19 +402,21 @@ gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run,
 {
     DsLedger ledger = ds_ledger(project);
     g_auto(DsScheme) scheme = {0};
-    g_autoptr(DsFolders) folders =
-        ds_scheme_settle(project, &ledger, &scheme, error) ? ds_folders_load(project->jobs, error) : NULL;
+    g_autoptr(GArray) ledgers = ds_scheme_settle(project, &ledger, &scheme, error) ? ds_ledgers(&ledger, error) : NULL;
+    g_autoptr(DsFolders) folders = ledgers ? ds_folders_load(project->jobs, error) : NULL;
     if (!folders)
         return FALSE;
     g_autoptr(DsDigester) digester = ds_digester_new(scheme.algorithm, scheme.project);
+    g_autoptr(GHashTable) copied = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) stale = g_ptr_array_new_with_free_func(free_tree);
-    Prune prune = {project->index, ledger, {.path = below}, scheme,           digester, folders, dry_run, visit,
-                   data,           seen,   stale,           ds_outcome_new(0)};
-    gboolean pruned = prune_all(&prune);
+    g_autoptr(GArray) trees = g_array_new(FALSE, FALSE, sizeof(Tree));
+    g_array_set_clear_func(trees, clear_tree);
+    Prune prune = {project->index, ledger, ledgers, below,  scheme, digester, folders,
+                   dry_run,        visit,  data,    copied, seen,   trees,    .outcome = ds_outcome_new(0)};
+    gboolean pruned = prune_trees(&prune) && prune_duplicates(&prune) && scan(&prune, ledger.report, "", prune_entry) &&
+                      commit(&prune) && sync_index(&prune);
     if (prune.error)
         g_propagate_error(error, prune.error);
     ds_outcome_free(prune.outcome);
-    g_free(prune.heir);
     return pruned;
 }

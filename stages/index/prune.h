@@ -5,9 +5,10 @@
 
 typedef enum {
     DS_PRUNE_DROPPED,   /* a root, with all that is inside it */
-    DS_PRUNE_INHERITED, /* a root that a surviving copy takes over */
+    DS_PRUNE_INHERITED, /* a root that a copy takes over; one that may be unplugged becomes its Duplicate */
     DS_PRUNE_FORGOTTEN, /* a Duplicate, or the entry of a file that never had a document */
     DS_PRUNE_TAGGED,    /* spared */
+    DS_PRUNE_BUSY,      /* spared, since it has jobs left */
     DS_PRUNE_UNMOUNTED, /* spared, since it may only be unplugged */
     DS_PRUNE_ACTION_COUNT,
 } DsPruneAction;

@@ -50,7 +50,7 @@ static gboolean redo_listed(const DsListedGap *gap, gpointer data)
     /* Only SCAN may decide to follow a link, or to enter a folder. */
     if (gap->state == DS_STATE_EXCLUDED || !g_file_test(gap->path, G_FILE_TEST_IS_REGULAR))
         return TRUE;
-    ds_outcome_delete(redo->outcome, redo->ledger.report, gap->path);
+    ds_ledger_forget(&redo->ledger, redo->outcome, gap->path);
     ds_outcome_push_text(redo->outcome, ds_project_queue(redo->project, DS_STAGE_INDEX), gap->path);
     return note(redo, gap->path, NULL);
 }
@@ -86,7 +86,7 @@ static gboolean redo_documents(Redo *redo, GError **error)
 {
     const DsSelection *selection = redo->selection;
     DsIndex *index = redo->project->index;
-    g_autoptr(DsQuery) query = ds_selection_query(selection);
+    g_autoptr(DsQuery) query = ds_selection_query(selection, TRUE);
     /* What is inside an item is read with it. */
     if (!selection->type)
         ds_query_add(query, selection->item ? ds_query_term(DS_FIELD_ID, selection->item->id)

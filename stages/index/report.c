@@ -17,12 +17,15 @@ gboolean ds_selection_check(const DsSelection *selection, GError **error)
     return ds_fail(error, DS_ERROR_USAGE, "there is no cause \"%s\"; they are %s", selection->cause, names->str);
 }
 
-DsQuery *ds_selection_query(const DsSelection *selection)
+DsQuery *ds_selection_query(const DsSelection *selection, gboolean with_copies)
 {
     DsQuery *query = ds_query_branch(DS_QUERY_AND, NULL);
-    if (selection->path)
-        ds_query_add(query,
-                     ds_query_or(ds_query_term(DS_FIELD_PATH, selection->path), ds_query_below(selection->path)));
+    if (selection->path) {
+        DsQuery *file = ds_query_term(DS_FIELD_PATH, selection->path);
+        DsQuery *folder = ds_query_below(selection->path);
+        file->with_copies = folder->with_copies = with_copies;
+        ds_query_add(query, ds_query_or(file, folder));
+    }
     if (selection->type)
         ds_query_add(query, ds_query_leaf(DS_QUERY_WILDCARD, DS_FIELD_CONTENT_TYPE, selection->type));
     if (selection->item)
@@ -46,6 +49,7 @@ typedef struct {
     const DsSelection *selection;
     DsGapFunc visit;
     gpointer data;
+    GHashTable *copied; /* roots that have a Duplicate in the selection's path; may be NULL */
     gboolean stopped;
 } Listing;
 
@@ -54,7 +58,9 @@ static gboolean offer(Listing *listing, DsListedGap *gap, guint32 causes)
     const DsSelection *selection = listing->selection;
     if (selection->cause)
         gap->cause = ds_cause_from_name(selection->cause);
-    if (!(causes & DS_CAUSE_BIT(gap->cause)) || !is_in_path(selection, gap->path) ||
+    gboolean has_copy_there =
+        gap->row && listing->copied && g_hash_table_contains(listing->copied, ds_id_as_key(gap->row->root_id));
+    if (!(causes & DS_CAUSE_BIT(gap->cause)) || !(has_copy_there || is_in_path(selection, gap->path)) ||
         (selection->type && !(gap->type && g_pattern_match_simple(selection->type, gap->type))))
         return TRUE;
     g_autofree char *remedy = ds_conditions_remedy(gap->cause, gap->row ? gap->row->conditions : NULL);
@@ -68,6 +74,8 @@ static gboolean list_entry(const char *path, GBytes *value, gpointer data)
     Listing *listing = data;
     DsEntry entry;
     ds_ledger_unpack_entry(&listing->ledger, value, &entry);
+    if (entry.kind == DS_ENTRY_DUPLICATE && listing->selection->path && is_in_path(listing->selection, path))
+        g_hash_table_add(listing->copied, ds_id_as_key(entry.id));
     if (entry.kind == DS_ENTRY_BARE && entry.code != DS_CODE_SUCCESS) {
         entry.cause = ds_cause_of_code(entry.code);
         g_snprintf(entry.reason, sizeof entry.reason, "Datashare reported status %d for it", entry.code);
@@ -117,7 +125,8 @@ static gboolean scan_entries(const DsLedger *ledger, const DsSelection *selectio
 gboolean ds_report_gaps(const DsProject *project, const DsSelection *selection, DsGapFunc visit, gpointer data,
                         GError **error)
 {
-    Listing listing = {ds_ledger(project), selection, visit, data};
+    g_autoptr(GHashTable) copied = g_hash_table_new(NULL, NULL);
+    Listing listing = {ds_ledger(project), selection, visit, data, copied};
     return scan_entries(&listing.ledger, selection, list_entry, &listing, error) &&
            (listing.stopped || list_rows(&listing, error));
 }
@@ -184,7 +193,7 @@ static gboolean count_items(const DsProject *project, Sum *sum, GError **error)
     DsIndex *index = project->index;
     DsBalance *items = &sum->totals->items;
     const DsDocument *item = sum->selection->item;
-    g_autoptr(DsQuery) query = ds_selection_query(sum->selection);
+    g_autoptr(DsQuery) query = ds_selection_query(sum->selection, FALSE);
     ds_query_add(query, ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
     if (!(item && item->level ? index->scroll(index, &(DsScroll){query}, add_descendant, sum, error)
                               : index->count(index, query, &items->found, error)))
@@ -215,4 +224,24 @@ gboolean ds_report_totals(const DsProject *project, const DsSelection *selection
     totals->files.waiting += queued;
     totals->files.found += queued;
     return TRUE;
+}
+
+static gboolean stop_at_entry(const char *path, GBytes *value, gpointer data)
+{
+    Listing *listing = data;
+    DsEntry entry;
+    ds_ledger_unpack_entry(&listing->ledger, value, &entry);
+    listing->stopped = entry.kind != DS_ENTRY_NONE;
+    return !listing->stopped;
+}
+
+gboolean ds_report_is_blind(const DsProject *project, gboolean *blind, GError **error)
+{
+    Listing listing = {ds_ledger(project)};
+    guint64 documents = 0;
+    gboolean known =
+        project->jobs->scan(project->jobs, listing.ledger.report, "", stop_at_entry, &listing, error) &&
+        (listing.stopped || !project->index || project->index->count(project->index, NULL, &documents, error));
+    *blind = documents > 0;
+    return known;
 }

@@ -31,7 +31,8 @@ typedef struct {
 /* Returns FALSE to stop. */
 typedef gboolean (*DsGapFunc)(const DsListedGap *gap, gpointer data);
 
-/* A container comes once for itself, and once for each stretch of its children that is missing. */
+/* A container comes once for itself, and once for each stretch of its children that is missing. The gaps of a
+ * Duplicate in the selection's `path` are its original's. */
 gboolean ds_report_gaps(const DsProject *project, const DsSelection *selection, DsGapFunc visit, gpointer data,
                         GError **error);
 
@@ -49,5 +50,9 @@ typedef struct {
 /* Only the selection's `path` and `item` count here. The project's index may be missing. */
 gboolean ds_report_totals(const DsProject *project, const DsSelection *selection, DsTotals *totals, GError **error);
 
-/* The documents that the selection's `path`, `type` and the root of its `item` allow. */
-DsQuery *ds_selection_query(const DsSelection *selection);
+/* Whether the index has documents of which the report map knows none, as when the run used another job store. */
+gboolean ds_report_is_blind(const DsProject *project, gboolean *blind, GError **error);
+
+/* The documents that the selection's `path`, `type` and the root of its `item` allow. `with_copies`, a root is also in
+ * each place where it has a Duplicate. */
+DsQuery *ds_selection_query(const DsSelection *selection, gboolean with_copies);

@@ -89,35 +89,11 @@ static GBytes *pack(const DsScheme *scheme)
     return ds_record_finish(&record);
 }
 
-typedef struct {
-    const DsLedger *ledger;
-    DsOutcome *outcome;
-} Sweep;
-
-static gboolean drop_if_bare(const char *path, GBytes *value, gpointer data)
-{
-    const Sweep *sweep = data;
-    DsEntry entry;
-    ds_ledger_unpack_entry(sweep->ledger, value, &entry);
-    if (entry.kind == DS_ENTRY_BARE)
-        ds_outcome_delete(sweep->outcome, sweep->ledger->report, path);
-    return TRUE;
-}
-
-/* An entry without details does not say which index it is about, but it cannot be about an empty one. */
-static gboolean drop_bare_entries(const DsLedger *ledger, GError **error)
-{
-    g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
-    return ledger->jobs->scan(ledger->jobs, ledger->report, "", drop_if_bare, &(Sweep){ledger, outcome}, error) &&
-           (!outcome->changes->len || ds_jobs_commit_one(ledger->jobs, outcome, error));
-}
-
 /* Sets `*recorded` if another process was quicker. */
 static gboolean record_new(const DsProject *project, const DsLedger *ledger, DsScheme *scheme, GBytes **recorded,
                            GError **error)
 {
-    if (!discover(project, scheme, error) || !check_settings(project->settings, scheme, error) ||
-        (!scheme->inherited && !drop_bare_entries(ledger, error)))
+    if (!discover(project, scheme, error) || !check_settings(project->settings, scheme, error))
         return FALSE;
     g_autoptr(GBytes) value = pack(scheme);
     DsReservation row = {ledger->tag, value};

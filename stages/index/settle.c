@@ -46,7 +46,7 @@ static guint32 due_causes(const Pass *pass, const char *key, GBytes *value, DsGa
 {
     if ((pass->covered && g_str_has_prefix(key, pass->covered)) || !ds_gap_row_unpack(row, value))
         return 0;
-    return ds_conditions_due(pass->indexer->conditions, &row->gap, row->conditions);
+    return ds_conditions_due(pass->indexer->conditions, &row->gap, row->path, row->conditions);
 }
 
 static gboolean needs_only_text(const DsGapRow *row, guint32 due)

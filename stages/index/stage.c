@@ -72,7 +72,8 @@ static gboolean set_up_workers(DsIndexer *indexer, GError **error)
     const DsProject *project = indexer->context.project;
     const DsSettings *settings = project->settings;
     if ((settings->ocr && !ds_ocr_check_languages(settings->ocr_language, error)) ||
-        !ds_scheme_settle(project, &indexer->ledger, &indexer->scheme, error))
+        !ds_scheme_settle(project, &indexer->ledger, &indexer->scheme, error) ||
+        (!project->stateless && !ds_ledger_drop_bare_entries(&indexer->ledger, indexer->index, error)))
         return FALSE;
     indexer->site = ds_walk_site_new(project, indexer->scheme.algorithm, indexer->scheme.project, error);
     if (!indexer->site || !open_artifacts(indexer, error))

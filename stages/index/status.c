@@ -31,7 +31,8 @@ static gboolean add_run(const char *key, GBytes *value, gpointer data)
     DsStatus *status = data;
     g_auto(DsUnpacked) unpacked = {0};
     const msgpack_object *record = ds_unpack_bytes(&unpacked, value);
-    if (time(NULL) - ds_field_int(record, "time") > SECONDS_TO_PRESUME_DEAD)
+    /* The clock may have been set back since a run died. */
+    if (ABS(time(NULL) - ds_field_int(record, "time")) > SECONDS_TO_PRESUME_DEAD)
         return TRUE;
     status->runs++;
     msgpack_object_array items = ds_field_array(record, "items");

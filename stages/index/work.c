@@ -46,6 +46,7 @@ static void free_work(gpointer data)
     ds_trouble_clear(&work->own_trouble);
     g_ptr_array_unref(work->owed);
     g_free(work->root_key);
+    g_free(work->copy);
     g_free(work);
 }
 

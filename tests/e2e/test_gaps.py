@@ -75,6 +75,23 @@ def test_the_report_balances_and_its_commands_mend(ds, data):
     assert ds.totals("--id", ds.documents()["e.zip"]["id"])["items"]["found"] == 1
 
 
+def test_what_was_left_out_stays_out_after_the_command_that_mends_and_after_other_runs(ds, data, tmp_path):
+    (data / "a.zip").write_bytes(zip_of({"b.zip": zip_of({"c.txt": b"deep"}), "my private.txt": b"secret"}))
+    (data / "my private.txt").write_text("loose secret")
+    (tmp_path / "other.txt").write_text("other")
+    ds("index", data, "--maxEmbedDepth", "1", "--exclude", "my private.*")
+
+    def mend(cause):
+        ds(*shlex.split(ds("report", "--cause", cause).stdout.split("To mend: ")[1])[1:])
+
+    mend("depth")
+    ds("index", tmp_path / "other.txt")
+    ds("redo", "--path", tmp_path / "other.txt")
+    assert len(ds.search("deep")) == 1 and ds.search("secret") == []
+    mend("excluded")
+    assert len(ds.search("secret")) == 2
+
+
 def test_redo_reads_the_selection_again_and_a_dry_run_does_not(ds, data):
     (data / "a.zip").write_bytes(zip_of({"b.pdf": pdf("one"), "c.txt": b"two"}))
     (data / "d.txt").write_text("three")
@@ -94,30 +111,20 @@ def test_redo_reads_the_selection_again_and_a_dry_run_does_not(ds, data):
         assert ds.export() == export and ds.gaps() == {}
 
 
-def test_prune_drops_the_stale_and_hands_documents_to_a_surviving_copy(ds, data):
-    archive = zip_of({"inside.txt": b"inherited"})
-    (data / "a.zip").write_bytes(archive)
-    (data / "b.zip").write_bytes(archive)
-    (data / "gone.zip").write_bytes(zip_of({"lost.txt": b"lost"}))
-    (data / "edited.txt").write_text("draft")
+def test_a_search_counts_the_files_that_have_no_document(ds, data):
+    (data / "a.txt").write_text("words")
+    (data / "b.log").write_text("hidden")
+    (data / "link").symlink_to("nowhere")
+    os.mkfifo(data / "pipe")
+    ds("index", data, "--exclude", "*.log")
+    assert "3 files passed over" in ds("search", "hidden", check=False).stderr
+    (data / "pipe").unlink()
+    (data / "pipe").mkdir()
     ds("index", data)
-    (data / "a.zip").unlink()
-    (data / "gone.zip").unlink()
-    (data / "edited.txt").write_text("final")
-    ds("index", data)
-    before = ds.export()
-    assert len(ds("prune", "--dryRun").stdout.splitlines()) == 3 and ds.export() == before
+    assert "1 file passed over" in ds("search", "absent", check=False).stderr
+    (data / "link").unlink()
     ds("prune")
-    ds("index", data, "-P", "clean")
-    assert ds.export() == ds.export("-P", "clean") and ds.totals() == ds.totals("-P", "clean")
-
-
-def test_prune_spares_a_folder_that_may_only_be_unplugged(ds, data):
-    (data / "a.txt").write_text("still wanted")
-    ds("index", data)
-    data.rename(data.parent / "elsewhere")
-    ds("prune")
-    assert len(ds.search("wanted")) == 1
+    assert "passed over" not in ds("search", "absent", check=False).stderr
 
 
 def test_an_original_comes_back_from_any_depth_also_after_a_move(ds, data, tmp_path):

@@ -143,18 +143,15 @@ def test_an_unplugged_folder_stops_the_run_and_is_charged_to_no_file(ds, data):
     assert len(ds.search("words")) == 1
 
 
-def test_deduplicate_passes_each_path_once_and_forgets_when_it_ends(ds, data):
+def test_deduplicate_remembers_through_a_kill_and_forgets_when_it_ends(ds, data):
     for name in "ab":
         (data / name).write_text(name)
+    command = ["stage", "run", "--stages", "SCAN,DEDUPLICATE", "-d", data]
     for queued in (2, 4):
-        assert (
-            ds(
-                "stage", "run", "--stages", "SCAN,DEDUPLICATE", "-d", data, env={"DS_FAULT": "after-claim"}, check=False
-            ).returncode
-            == -9
-        )
-        ds("stage", "run", "--stages", "SCAN,DEDUPLICATE", "-d", data)
-        assert ds.status()["queued"] == queued
+        assert ds(*command, env={"DS_FAULT": "after-commit:2"}, check=False).returncode == -9
+        assert len(ds.lines("dump", "extract:queue:index", program="ds-store")) == queued
+        ds(*command)
+        assert len(ds.lines("dump", "extract:queue:index", program="ds-store")) == queued
 
 
 def test_the_scan_keeps_out_of_the_state_folder_and_opens_no_fifo(ds, data):
