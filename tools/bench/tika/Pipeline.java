@@ -19,11 +19,14 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.apache.tika.config.TikaConfig;
+import org.apache.tika.detect.Detector;
 import org.apache.tika.io.TikaInputStream;
 import org.apache.tika.metadata.Metadata;
 import org.apache.tika.metadata.TikaCoreProperties;
 import org.apache.tika.parser.AutoDetectParser;
 import org.apache.tika.parser.DigestingParser;
+import org.apache.tika.parser.ParseContext;
 import org.apache.tika.parser.Parser;
 import org.apache.tika.parser.RecursiveParserWrapper;
 import org.apache.tika.parser.digestutils.CommonsDigester;
@@ -37,8 +40,9 @@ import org.apache.tika.sax.RecursiveParserWrapperHandler;
 public class Pipeline {
     private static final int DIGEST_MARK = 20 << 20;
     private static final int LANGUAGE_SAMPLE = 10_000;
+    private final TikaConfig config = TikaConfig.getDefaultConfig();
     private final Parser parser = new RecursiveParserWrapper(
-            new DigestingParser(new AutoDetectParser(), new CommonsDigester(DIGEST_MARK, "sha384"), false));
+            new DigestingParser(new AutoDetectParser(config), new CommonsDigester(DIGEST_MARK, "sha384"), false));
     private final LanguageDetector languages = LanguageDetectorBuilder.create(NgramExtractors.standard())
             .withProfiles(new LanguageProfileReader().readAllBuiltIn()).build();
     private final ObjectMapper json = new ObjectMapper();
@@ -68,8 +72,12 @@ public class Pipeline {
         RecursiveParserWrapperHandler documents = new RecursiveParserWrapperHandler(
                 new BasicContentHandlerFactory(BasicContentHandlerFactory.HANDLER_TYPE.BODY, -1));
         Metadata root = new Metadata();
+        ParseContext context = Extract.withoutOcr();
+        // Some parsers would otherwise load a configuration of their own for each file.
+        context.set(TikaConfig.class, config);
+        context.set(Detector.class, config.getDetector());
         try (TikaInputStream stream = TikaInputStream.get(file, root)) {
-            parser.parse(stream, documents, root, Extract.withoutOcr());
+            parser.parse(stream, documents, root, context);
         } catch (Exception | StackOverflowError problem) {
             System.err.println("Tika stopped early in " + file + ": " + problem);
         }
