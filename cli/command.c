@@ -95,6 +95,8 @@ int ds_program_main(const DsProgram *program, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(DsArguments) arguments = ds_arguments_parse(program, (const char *const *)argv + 1, environment, &error);
+    if (arguments)
+        arguments->settings.interrupted = &interrupted;
     if (arguments && run(program, arguments, &error))
         return 0;
     if (reader_has_left()) /* as in `ds export | head` */

@@ -81,6 +81,9 @@ DsProject *ds_project_open(const DsSettings *settings, DsProjectNeeds needs, GEr
         .project = settings->project,
         .project_named = settings->project_named,
         .redis_address = settings->redis_address,
+        .redis_ca_file = settings->redis_ca_file,
+        .redis_cert_file = settings->redis_cert_file,
+        .interrupted = settings->interrupted,
     };
     if (needs & DS_PROJECT_JOBS)
         project->jobs = ds_jobs_open(&jobs, error);
@@ -97,6 +100,7 @@ DsProject *ds_project_open(const DsSettings *settings, DsProjectNeeds needs, GEr
         .elasticsearch_ca_file = settings->elasticsearch_ca_file,
         .scroll_ms = settings->scroll_ms,
         .scroll_size = (guint)settings->scroll_size,
+        .interrupted = settings->interrupted,
     };
     g_autoptr(GError) failure = NULL;
     if (needs & (DS_PROJECT_INDEX | DS_PROJECT_INDEX_IF_ANY))

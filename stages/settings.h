@@ -42,12 +42,15 @@ typedef struct {
     gint64 queue_capacity;
     const char *report_name;
     const char *redis_address;
+    const char *redis_ca_file;
+    const char *redis_cert_file;
     const char *elasticsearch_address;
     const char *elasticsearch_api_key;
     const char *elasticsearch_ca_file;
     const char *data_source_url;
     const char *create_index;
     gint64 shards;
+    const atomic_bool *interrupted; /* no option: set by Ctrl-C, in a command that catches it */
 
     /* The run. */
     guint stages;                  /* a bit for each DsStageId */

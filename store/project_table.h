@@ -16,5 +16,9 @@ gboolean ds_project_table_list(DsProjectTable *table, GHashTable *names, GError 
 /* `row` is column names and values in turn, up to a NULL name. Columns that end in "_date" take an ISO instant. */
 gboolean ds_project_table_insert(DsProjectTable *table, const char *const *row, GError **error);
 
+/* Lets the user see the project, and administer it. DS_ERROR_NOT_FOUND if the database has no such user, or no roles.
+ * After a failure here or below, the table can only be closed, which undoes the rest. */
+gboolean ds_project_table_make_admin(DsProjectTable *table, const char *name, const char *user, GError **error);
+
 /* Removes the project, with its tags, stars, recommendations and history. */
 gboolean ds_project_table_delete(DsProjectTable *table, const char *name, GError **error);

@@ -19,7 +19,7 @@ typedef enum {
 /* The options of `project create` and `project delete`. */
 typedef struct {
     const char *name, *label, *description, *source_path, *allow_from_mask, *source_url, *logo_url;
-    const char *maintainer_name, *publisher_name, *creation_date, *update_date, *creator;
+    const char *maintainer_name, *publisher_name, *creation_date, *update_date, *creator, *default_user;
     gboolean no_index, if_not_exists, no_input, keep_index, if_exists;
 } DsProjectArguments;
 

@@ -1,6 +1,8 @@
 /* Picks and opens an index. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "store/index/index.h"
 
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     const char *elasticsearch_ca_file;
     gint64 scroll_ms;
     guint scroll_size;
+    const atomic_bool *interrupted; /* may be NULL; once it is set, a server that is away is not waited for */
 } DsIndexAddress;
 
 /* One in a newer format is refused by name. */

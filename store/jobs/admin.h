@@ -31,9 +31,9 @@ struct DsJobsAdmin {
     /* Adds a sentence to `faults` for each broken invariant. The claims of a dead owner are no fault. */
     gboolean (*check)(DsJobs *jobs, GPtrArray *faults, GError **error);
 
-    /* Gives unused space back. The handle can only be closed after this, and after `erase`. */
+    /* Gives unused space back. Other owners wait meanwhile. */
     gboolean (*compact)(DsJobs *jobs, GError **error);
 
-    /* Removes all that belongs to the project, and nothing of another's. */
+    /* Removes all that belongs to the project, and nothing of another's. The handle can then only be closed. */
     gboolean (*erase)(DsJobs *jobs, GError **error);
 };

@@ -1,6 +1,8 @@
 /* Picks and opens a job store. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "engine/jobs.h"
 
 typedef enum {
@@ -15,6 +17,10 @@ typedef struct {
     const char *project;
     gboolean project_named; /* by the user, not by default: such a project's Redis lists are refused to others */
     const char *redis_address;
+    const char *redis_ca_file, *redis_cert_file;
+    /* May be NULL. Once it is set, a server that is away is not waited for: that call and every later one fail with
+     * DS_ERROR_INTERRUPTED. */
+    const atomic_bool *interrupted;
 } DsJobsAddress;
 
 /* Creates the store if need be. One in a newer format is refused by name. */

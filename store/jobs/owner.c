@@ -7,16 +7,14 @@
 #include "engine/error.h"
 #include "engine/files.h"
 
-/* Every owner shares the byte at PRESENCE, and locks the byte at its id. From ROLES on, each role in each queue has a
- * range of SEATS bytes. */
-#define PRESENCE 0
+/* Every owner locks the byte at its id. From ROLES on, each role in each queue has a range of SEATS bytes. */
 #define ROLES (G_GUINT64_CONSTANT(1) << 61)
 #define SEATS (G_GUINT64_CONSTANT(1) << 20)
 
-static gboolean set_lock(const DsOwner *owner, int command, short type, guint64 byte)
+static gboolean set_lock(const DsOwner *owner, short type, guint64 byte)
 {
     struct flock lock = {.l_type = type, .l_start = (off_t)byte, .l_len = 1};
-    return TEMP_FAILURE_RETRY(fcntl(owner->fd, command, &lock)) == 0;
+    return TEMP_FAILURE_RETRY(fcntl(owner->fd, F_OFD_SETLK, &lock)) == 0;
 }
 
 /* A range that cannot be examined counts as held, so that no living owner loses its jobs. */
@@ -45,10 +43,8 @@ gboolean ds_owner_begin(DsOwner *owner, const char *folder, GError **error)
     owner->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (owner->fd < 0 || getentropy(&owner->id, sizeof owner->id) != 0)
         return ds_fail_errno(error, "cannot open %s", path);
-    /* The kernel would merge locks that touch. */
-    owner->id = PRESENCE + 2 + owner->id % (ROLES / 2);
-    return (set_lock(owner, F_OFD_SETLKW, F_RDLCK, PRESENCE) && set_lock(owner, F_OFD_SETLK, F_RDLCK, owner->id)) ||
-           ds_fail_errno(error, "cannot lock %s", path);
+    owner->id = 1 + owner->id % (ROLES / 2);
+    return set_lock(owner, F_RDLCK, owner->id) || ds_fail_errno(error, "cannot lock %s", path);
 }
 
 void ds_owner_end(DsOwner *owner)
@@ -63,7 +59,7 @@ gboolean ds_owner_is_alive(const DsOwner *owner, guint64 id)
 
 gboolean ds_owner_announce(const DsOwner *owner, const char *queue, DsRole role, gboolean active, GError **error)
 {
-    return set_lock(owner, F_OFD_SETLK, active ? F_RDLCK : F_UNLCK, first_seat(queue, role) + owner->id % SEATS) ||
+    return set_lock(owner, active ? F_RDLCK : F_UNLCK, first_seat(queue, role) + owner->id % SEATS) ||
            ds_fail_errno(error, "cannot join the queue %s", queue);
 }
 
@@ -71,9 +67,4 @@ guint ds_owner_count_others(const DsOwner *owner, const char *queue, DsRole role
 {
     guint64 first = first_seat(queue, role);
     return count_locks(owner, first, first + SEATS);
-}
-
-gboolean ds_owner_exclude_others(const DsOwner *owner)
-{
-    return set_lock(owner, F_OFD_SETLK, F_WRLCK, PRESENCE);
 }

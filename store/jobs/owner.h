@@ -9,13 +9,9 @@ typedef struct {
     guint64 id;
 } DsOwner;
 
-/* Waits while another owner has the store to itself. */
 gboolean ds_owner_begin(DsOwner *owner, const char *folder, GError **error);
 void ds_owner_end(DsOwner *owner);
 
 gboolean ds_owner_is_alive(const DsOwner *owner, guint64 id);
 gboolean ds_owner_announce(const DsOwner *owner, const char *queue, DsRole role, gboolean active, GError **error);
 guint ds_owner_count_others(const DsOwner *owner, const char *queue, DsRole role);
-
-/* Keeps new owners waiting until this one ends. Returns FALSE if there is another already. */
-gboolean ds_owner_exclude_others(const DsOwner *owner);

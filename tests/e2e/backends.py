@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+import subprocess
 import sys
 import urllib.error
 import urllib.request
@@ -46,6 +48,20 @@ def ask(server, method, path, body=None):
             return json.load(response)
     except urllib.error.HTTPError as error:
         return json.load(error)
+
+
+def certificate_for(name, path):
+    """Writes a self-signed certificate and its key. `name` is "IP:..." or "DNS:..."."""
+    request = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={path.stem} -addext subjectAltName={name} -keyout -"
+    path.write_bytes(subprocess.run(request.split(), check=True, capture_output=True).stdout)
+    return path
+
+
+def interrupt_in_outage(run):
+    """The limit is below the minute or two for which a server is tried again."""
+    run.send_signal(signal.SIGINT)
+    messages = run.communicate(timeout=45)[1]
+    assert run.returncode == 130 and b"interrupted" in messages, messages
 
 
 def on_redis(address):

@@ -1,8 +1,11 @@
 """ds-store, and runs on Redis."""
 
 import os
+import signal
 
-from backends import on_redis
+import pytest
+from backends import certificate_for, interrupt_in_outage, on_redis, servers
+from programs import wait_until
 from proxies import reply_losing_proxy
 from samples import mbox, plain_mail
 
@@ -47,6 +50,61 @@ def test_removing_takes_only_what_is_named(ds, data):
     rows = ds.lines("dump", "extract:report:local-datashare", program="ds-store")
     assert [row["key"] for row in rows] == [str(data / "c")]
     assert not any("queue" in line for line in ds.lines("stat", "--json", program="ds-store"))
+
+
+def test_compacting_during_a_run_loses_nothing(ds, data):
+    (data / "box.mbox").write_bytes(mbox(plain_mail(number) for number in range(1000)))
+    (data / "slow.txt").write_text("slow")
+    scan(ds, data)
+    run = ds.start("stage", "run", "--stages", "INDEX", env={"DS_WORKER_FAULT": "slow:slow.txt"})
+    while run.poll() is None:
+        ds.store("compact")
+    assert run.returncode == 0, run.stderr.read()
+    ds.store("check")
+    references = [job["value"] for job in ds.lines("dump", "extract:queue:nlp", program="ds-store")]
+    assert len(references) == len(set(references)) == len(ds.export()) == 1002
+
+
+def test_rediss_is_verified_and_can_show_a_certificate(ds, data, tmp_path):
+    (data / "box.mbox").write_bytes(mbox(plain_mail(number) for number in range(500)))
+    pem, port = certificate_for("IP:127.0.0.1", tmp_path / "server.pem"), servers.free_port("127.0.0.1")
+    ours, other = (certificate_for("DNS:ds", tmp_path / name) for name in ("ours.pem", "other.pem"))
+    tls = {"tls-port": port, "tls-cert-file": pem, "tls-key-file": pem, "tls-ca-cert-file": ours}
+    with servers.Redis(more_options={name: str(value) for name, value in tls.items()}) as redis:
+        redis.ask("ACL", "SETUSER", "ann", "on", ">hunter2", "~*", "+@all")
+        address = f"rediss://ann:hunter2@127.0.0.1:{port}/2"
+        trusting = ["--redisCaFile", pem, "--redisCertFile", ours]
+        for place, options, complaint in [
+            (address, [], "--redisCaFile"),
+            (address, ["--redisCaFile", other], "not trusted"),
+            (address, ["--redisCaFile", tmp_path / "none"], "No such file"),
+            (address, ["--redisCaFile", pem], "--redisCertFile"),
+            (f"rediss://localhost:{port}", trusting, "not for localhost"),
+            (f"redis://127.0.0.1:{port}", [], "cannot reach"),
+        ]:
+            refused = ds("index", data, *on_redis(place), *options, check=False)
+            assert refused.returncode == 1 and complaint in refused.stderr and "hunter2" not in refused.stderr
+        assert redis.ask("-n", "2", "DBSIZE") == "0"
+
+        run = ds.start("index", data, *on_redis(address), *trusting, env={"DS_WORKER_FAULT": "slow:box.mbox"})
+        wait_until(lambda: redis.ask("CLIENT", "KILL", "USER", "ann") == "1" and redis.ask("-n", "2", "DBSIZE") != "0")
+        assert run.wait() == 0, run.stderr.read()
+        assert redis.ask("-n", "2", "LLEN", "extract:queue:nlp") == "501"
+
+
+@pytest.mark.parametrize("outage", [signal.SIGKILL, signal.SIGSTOP], ids=["gone", "silent"])
+def test_an_interruption_does_not_wait_for_a_redis_that_is_away(ds, data, redis, outage):
+    (data / "a.txt").write_text("a")
+    (data / "slow.txt").write_text("slow")
+    redis.ask("CONFIG", "SET", "appendfsync", "always")
+    run = ds.start("index", data, *on_redis(redis.address), env={"DS_WORKER_FAULT": "hang:slow.txt"})
+    wait_until(lambda: redis.ask("KEYS", "ds:held:*"))
+    os.killpg(redis.process.pid, outage)
+    interrupt_in_outage(run)
+    redis.kill()
+    redis.start()
+    ds("index", data, *on_redis(redis.address))
+    assert set(ds.documents()) == {"a.txt", "slow.txt"}
 
 
 def test_a_commit_whose_reply_is_lost_takes_effect_once(ds, data, redis):

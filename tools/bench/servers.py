@@ -78,8 +78,13 @@ class Server:
 class Redis(Server):
     scheme = "redis"
 
+    def __init__(self, host: str = "127.0.0.1", more_options: dict[str, str] | None = None) -> None:
+        super().__init__(host)
+        self.more_options = more_options or {}
+
     def command(self) -> list[str]:
         options = {"bind": self.host, "port": str(self.port), "save": "", "appendonly": "yes", "protected-mode": "no"}
+        options |= self.more_options
         return ["redis-server", *(word for name, value in options.items() for word in (f"--{name}", value))]
 
     def ask(self, *words: str) -> str:

@@ -43,8 +43,9 @@ static gboolean take_answer(Delivery *delivery, DsIndexChange *change, json_obje
                             GError **error)
 {
     DsElasticReply failure;
-    if (ds_index_change_advance(change, answers, first, &failure) ||
-        (failure.status == 400 && ds_index_change_reduce(change, &failure)))
+    if (ds_index_change_advance(change, answers, first, &failure))
+        return TRUE;
+    if (failure.status == 400 && ds_index_change_reduce(change, &failure))
         return TRUE;
     if (!ds_elastic_is_temporary(failure.status) && failure.status != 409 && failure.status != 500)
         return ds_elastic_fail(delivery->bulk->elastic, &failure, error);
@@ -115,12 +116,8 @@ static gboolean deliver(DsBulk *bulk, const GPtrArray *entries, GError **error)
                         drop_old_entities(bulk, changes, TRUE, error) &&
                         send_changes(&delivery, (DsIndexChange **)changes->pdata, changes->len, error);
         g_autoptr(GError) setback = delivery.setback;
-        if (!sent)
+        if (!sent || (setback && !ds_elastic_back_off(bulk->elastic, &back_off, setback, error)))
             return FALSE;
-        if (setback && !ds_elastic_back_off(bulk->elastic, &back_off, setback)) {
-            g_propagate_error(error, g_steal_pointer(&setback));
-            return FALSE;
-        }
     }
 }
 

@@ -7,9 +7,11 @@
 enum {
     CONNECT_SECONDS = 5,
     SILENCE_SECONDS = 300,
+    INTERRUPTED_SECONDS = 3, /* a sound server still gets to store what the run has finished */
     PATIENCE_SECONDS = 120,
     FIRST_PAUSE_MICROSECONDS = 50000,
     MOST_DOUBLINGS = 6,
+    GLANCE_MICROSECONDS = 50000,
 };
 
 struct DsElastic {
@@ -19,7 +21,18 @@ struct DsElastic {
     GAsyncQueue *idle_handles;
     gint patient; /* atomic, as is the next */
     gint stopped;
+    const atomic_bool *interrupted;
 };
+
+typedef struct {
+    DsElastic *elastic;
+    gint64 start;
+} Transfer;
+
+static gboolean is_interrupted(const DsElastic *elastic)
+{
+    return elastic->interrupted && *elastic->interrupted;
+}
 
 static void free_handle(gpointer handle)
 {
@@ -50,6 +63,7 @@ DsElastic *ds_elastic_new(const DsIndexAddress *address, GError **error)
     DsElastic *elastic = g_new0(DsElastic, 1);
     elastic->idle_handles = g_async_queue_new_full(free_handle);
     elastic->ca_file = g_strdup(address->elasticsearch_ca_file);
+    elastic->interrupted = address->interrupted;
     /* Bulk requests may have this type too. */
     elastic->headers = curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:");
     const char *key = address->elasticsearch_api_key;
@@ -95,9 +109,12 @@ static size_t receive(char *data, size_t one, size_t size, void *received)
     return size;
 }
 
-static int should_abort(void *elastic, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
+static int should_abort(void *data, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
 {
-    return g_atomic_int_get(&((DsElastic *)elastic)->stopped);
+    const Transfer *transfer = data;
+    return g_atomic_int_get(&transfer->elastic->stopped) ||
+           (is_interrupted(transfer->elastic) &&
+            g_get_monotonic_time() - transfer->start > (gint64)INTERRUPTED_SECONDS * G_USEC_PER_SEC);
 }
 
 static CURL *new_handle(DsElastic *elastic)
@@ -113,7 +130,6 @@ static CURL *new_handle(DsElastic *elastic)
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "docsieve/" DS_VERSION);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, should_abort);
-    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, elastic);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     if (elastic->ca_file) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, elastic->ca_file);
@@ -127,13 +143,14 @@ static CURL *new_handle(DsElastic *elastic)
     return handle;
 }
 
-/* The server answers 429 also to a request that alone needs more memory than it allows for all, and so never passes. */
-static gboolean can_never_fit(const DsElasticReply *reply)
+/* The server answers 429 also to what alone needs more memory than it allows for all, and so never passes. */
+void ds_elastic_notice_too_large(DsElasticReply *reply)
 {
     const char *reason = reply->status == 429 ? ds_json_get_string(reply->body, "error.reason") : NULL;
     const char *needed = reason ? strstr(reason, "_operation_bytes=") : NULL;
     const char *limit = needed ? strstr(needed, "max_") : NULL, *allowed = limit ? strchr(limit, '=') : NULL;
-    return allowed && g_ascii_strtoull(strchr(needed, '=') + 1, NULL, 10) > g_ascii_strtoull(allowed + 1, NULL, 10);
+    if (allowed && g_ascii_strtoull(strchr(needed, '=') + 1, NULL, 10) > g_ascii_strtoull(allowed + 1, NULL, 10))
+        reply->status = 413;
 }
 
 static CURLcode exchange(DsElastic *elastic, const char *method, const char *path, const char *body,
@@ -144,6 +161,8 @@ static CURLcode exchange(DsElastic *elastic, const char *method, const char *pat
         handle = new_handle(elastic);
     g_autofree char *url = g_strconcat(elastic->origin, path, NULL);
     g_autoptr(GString) received = g_string_new(NULL);
+    Transfer transfer = {elastic, g_get_monotonic_time()};
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &transfer);
     curl_easy_setopt(handle, CURLOPT_URL, url);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, received);
     if (body)
@@ -156,8 +175,7 @@ static CURLcode exchange(DsElastic *elastic, const char *method, const char *pat
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &reply->status);
     reply->body = ds_json_parse(received->str, received->len);
     g_async_queue_push(elastic->idle_handles, handle);
-    if (can_never_fit(reply))
-        reply->status = 413;
+    ds_elastic_notice_too_large(reply);
     /* A proxy that refuses a large request may hang up before it has all been sent. */
     return reply->status == 413 ? CURLE_OK : code;
 }
@@ -185,20 +203,28 @@ gboolean ds_elastic_fail(const DsElastic *elastic, const DsElasticReply *reply, 
                    reason ? reason : "", remedy);
 }
 
-gboolean ds_elastic_back_off(DsElastic *elastic, DsBackOff *back_off, const GError *cause)
+gboolean ds_elastic_back_off(DsElastic *elastic, DsBackOff *back_off, const GError *cause, GError **error)
 {
+    if (is_interrupted(elastic)) {
+        ds_elastic_stop_waiting(elastic);
+        return ds_fail_interrupted(error);
+    }
     gint64 now = g_get_monotonic_time();
     if (!back_off->since)
         back_off->since = now;
     if (now - back_off->since > (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC)
         g_atomic_int_set(&elastic->patient, FALSE);
-    if (!g_atomic_int_get(&elastic->patient) || g_atomic_int_get(&elastic->stopped))
+    if (!g_atomic_int_get(&elastic->patient) || g_atomic_int_get(&elastic->stopped)) {
+        g_propagate_error(error, g_error_copy(cause));
         return FALSE;
+    }
     if (back_off->tries == MOST_DOUBLINGS - 1)
         g_message("%s; trying again for %d s", cause->message, PATIENCE_SECONDS);
-    gulong pause = (gulong)FIRST_PAUSE_MICROSECONDS << MIN(back_off->tries, MOST_DOUBLINGS);
+    gint64 pause = (gint64)FIRST_PAUSE_MICROSECONDS << MIN(back_off->tries, MOST_DOUBLINGS);
     back_off->tries++;
-    g_usleep((gulong)((double)pause * g_random_double_range(0.5, 1)));
+    gint64 end = now + (gint64)((double)pause * g_random_double_range(0.5, 1));
+    while (g_get_monotonic_time() < end && !is_interrupted(elastic))
+        g_usleep(GLANCE_MICROSECONDS);
     return TRUE;
 }
 
@@ -220,10 +246,8 @@ gboolean ds_elastic_send(DsElastic *elastic, const char *method, const char *pat
                     code == CURLE_PEER_FAILED_VERIFICATION ? "; name its authority in --elasticsearchCaFile" : "");
         if (reply->status == 429)
             g_atomic_int_set(&elastic->patient, TRUE);
-        if (!ds_elastic_back_off(elastic, &back_off, failure)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!ds_elastic_back_off(elastic, &back_off, failure, error))
             return FALSE;
-        }
     }
 }
 

@@ -10,7 +10,7 @@ DsElastic *ds_elastic_new(const DsIndexAddress *address, GError **error);
 void ds_elastic_free(DsElastic *elastic);
 
 /* A server that has never answered gets one try. After that, what is temporary is tried again for two minutes, unless
- * this was called. */
+ * the user has interrupted or this was called. */
 void ds_elastic_stop_waiting(DsElastic *elastic);
 
 typedef struct {
@@ -33,13 +33,16 @@ gboolean ds_elastic_fail(const DsElastic *elastic, const DsElasticReply *reply, 
 
 gboolean ds_elastic_is_temporary(long status);
 
+/* Gives the status 413 to a reply, or to an item of one, that means just that. */
+void ds_elastic_notice_too_large(DsElasticReply *reply);
+
 typedef struct {
     gint64 since; /* 0 before the first failure */
     guint tries;
 } DsBackOff;
 
-/* Sleeps, longer each time. Returns FALSE at once when it is time to give up. */
-gboolean ds_elastic_back_off(DsElastic *elastic, DsBackOff *back_off, const GError *cause);
+/* Sleeps, longer each time. Fails at once when it is time to give up: with `cause`, or as interrupted. */
+gboolean ds_elastic_back_off(DsElastic *elastic, DsBackOff *back_off, const GError *cause, GError **error);
 
 /* Lets searches see all that is stored. */
 gboolean ds_elastic_refresh(DsElastic *elastic, const char *index, GError **error);

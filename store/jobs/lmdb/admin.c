@@ -1,4 +1,3 @@
-#include "engine/error.h"
 #include "engine/files.h"
 #include "store/jobs/lmdb/queues.h"
 #include "store/jobs/lmdb/store.h"
@@ -160,12 +159,7 @@ static gboolean check(DsJobs *jobs, GPtrArray *faults, GError **error)
 
 static gboolean compact(DsJobs *jobs, GError **error)
 {
-    DsLmdbJobs *store = (DsLmdbJobs *)jobs;
-    if (!ds_owner_exclude_others(&store->owner))
-        return ds_fail(error, DS_ERROR_FAILED,
-                       "%s is in use, and reuses its free space meanwhile; compact it when the run has ended",
-                       store->folder);
-    return ds_lmdb_compact(store->lmdb, error);
+    return ds_lmdb_compact(lmdb_of(jobs), error);
 }
 
 static gboolean erase(DsJobs *jobs, GError **error)

@@ -1,23 +1,17 @@
 #include "store/jobs/lmdb/environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "store/jobs/lmdb/map.h"
+#include "store/jobs/lmdb/replace.h"
 
 enum {
     FORMAT = 1,
-    FIRST_MAP_SIZE = 16 << 20,
-    SMALLEST_GROWTH = 1 << 20,
-    MAX_READERS = 2000,
-    LOCK_FILE_SIZE = 128 << 10, /* room for that many */
-    HEADER_PAGES = 2,
 };
 
 typedef struct {
@@ -32,12 +26,9 @@ struct DsLmdb {
     gboolean durable;
     pid_t process;
     guint users;
-    MDB_env *environment;
-    int fd;
-    MDB_dbi databases[DS_LMDB_DATABASE_COUNT];
 
-    pthread_rwlock_t map_lock; /* shared by transactions, exclusive while the map moves */
-    gsize map_size;            /* 0 once the map is lost */
+    pthread_rwlock_t map_lock; /* shared by transactions, exclusive while the map moves or is replaced */
+    DsLmdbMap map;
 
     GMutex mutex;
     GCond written;
@@ -79,49 +70,83 @@ static gboolean report(const DsLmdb *lmdb, int status, GError **error)
     }
 }
 
-static gboolean is_deleted(const DsLmdb *lmdb)
+/* It was deleted, or compacted. */
+static gboolean has_no_name(const DsLmdb *lmdb)
 {
     struct stat status;
-    return lmdb->durable && fstat(lmdb->fd, &status) == 0 && status.st_nlink == 0;
+    return lmdb->durable && fstat(lmdb->map.fd, &status) == 0 && status.st_nlink == 0;
 }
 
-static gboolean has_address_space(gsize size)
+typedef struct {
+    const DsLmdb *lmdb;
+    DsLmdbWork work;
+    gpointer data;
+} Attempt;
+
+/* Asked inside the transaction, since the file can be replaced while a writer waits for its turn. */
+static void work_if_current(DsLmdbTransaction *transaction, gpointer data)
 {
-    void *probe = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return probe != MAP_FAILED && munmap(probe, size) == 0;
+    const Attempt *attempt = data;
+    if (has_no_name(attempt->lmdb))
+        transaction->status = ESTALE;
+    else
+        attempt->work(transaction, attempt->data);
 }
 
-/* LMDB drops the old map before it makes the new one, so the room is tried first. Under a limit on address space, half
- * of what is left stays free for the rest of the program. */
-static int grow_map(DsLmdb *lmdb)
+static void read_counters(DsLmdbTransaction *transaction, gpointer counters)
 {
-    struct stat file;
-    if (fstat(lmdb->fd, &file) != 0)
-        return errno;
-    gsize needed = MAX(lmdb->map_size, (gsize)file.st_size);
-    for (gsize spare = needed; spare >= SMALLEST_GROWTH; spare /= 2) {
-        gsize size = (needed + spare) / SMALLEST_GROWTH * SMALLEST_GROWTH;
-        if (!has_address_space(size - lmdb->map_size + spare))
-            continue;
-        int status = mdb_env_set_mapsize(lmdb->environment, size);
-        lmdb->map_size = status ? 0 : size;
-        return status;
-    }
-    return ENOMEM;
+    *(DsLmdbCounters *)counters = transaction->counters;
+}
+
+static int get_counters(DsLmdbMap *map, DsLmdbCounters *counters)
+{
+    int status;
+    while ((status = ds_lmdb_transact(map->environment, map->databases, FALSE, read_counters, counters)) ==
+           MDB_MAP_RESIZED)
+        if (ds_lmdb_map_grow(map) != MDB_SUCCESS)
+            return ENOMEM;
+    return status;
+}
+
+/* Moves on to the file that compacting has put in the place of this one. A store that was made anew is not that. */
+static int follow(DsLmdb *lmdb)
+{
+    if (!has_no_name(lmdb))
+        return MDB_SUCCESS;
+    DsLmdbCounters before = {0}, after = {0};
+    int status = get_counters(&lmdb->map, &before);
+    if (status || !before.lineage || access(lmdb->file, F_OK) != 0)
+        return status ? status : ESTALE;
+    g_auto(DsLmdbMap) next = {0};
+    status = ds_lmdb_map_open(&next, lmdb->folder, TRUE);
+    if (!status)
+        status = get_counters(&next, &after);
+    if (status || after.lineage != before.lineage)
+        return status ? status : ESTALE;
+    ds_lmdb_map_close(&lmdb->map);
+    lmdb->map = next;
+    next.environment = NULL;
+    return MDB_SUCCESS;
 }
 
 static int transact(DsLmdb *lmdb, gboolean writes, DsLmdbWork work, gpointer data)
 {
+    DsLmdbMap *map = &lmdb->map;
     for (;;) {
         pthread_rwlock_rdlock(&lmdb->map_lock);
-        gsize size = lmdb->map_size;
-        int status = size ? ds_lmdb_transact(lmdb->environment, lmdb->databases, writes, work, data) : ENOMEM;
+        gsize size = map->size;
+        int status = size ? ds_lmdb_transact(map->environment, map->databases, writes, work_if_current,
+                                             &(Attempt){lmdb, work, data})
+                          : ENOMEM;
         pthread_rwlock_unlock(&lmdb->map_lock);
-        if (status != MDB_MAP_FULL && status != MDB_MAP_RESIZED)
+        if (status != MDB_MAP_FULL && status != MDB_MAP_RESIZED && status != ESTALE)
             return status;
 
         pthread_rwlock_wrlock(&lmdb->map_lock);
-        status = lmdb->map_size == size ? grow_map(lmdb) : MDB_SUCCESS;
+        if (status == ESTALE)
+            status = follow(lmdb);
+        else
+            status = map->size == size ? ds_lmdb_map_grow(map) : MDB_SUCCESS;
         pthread_rwlock_unlock(&lmdb->map_lock);
         if (status)
             return status;
@@ -130,7 +155,7 @@ static int transact(DsLmdb *lmdb, gboolean writes, DsLmdbWork work, gpointer dat
 
 gboolean ds_lmdb_read(DsLmdb *lmdb, DsLmdbWork work, gpointer data, GError **error)
 {
-    return report(lmdb, is_deleted(lmdb) ? ESTALE : transact(lmdb, FALSE, work, data), error);
+    return report(lmdb, transact(lmdb, FALSE, work, data), error);
 }
 
 static void run_requests(DsLmdbTransaction *transaction, gpointer data)
@@ -149,7 +174,7 @@ static void write_waiting(DsLmdb *lmdb)
     lmdb->waiting = g_ptr_array_new();
     lmdb->writing = TRUE;
     g_mutex_unlock(&lmdb->mutex);
-    int status = is_deleted(lmdb) ? ESTALE : transact(lmdb, TRUE, run_requests, requests);
+    int status = transact(lmdb, TRUE, run_requests, requests);
     g_mutex_lock(&lmdb->mutex);
     for (guint i = 0; i < requests->len; i++)
         *(Request *)requests->pdata[i] = (Request){.status = status, .done = TRUE};
@@ -172,95 +197,31 @@ gboolean ds_lmdb_write(DsLmdb *lmdb, DsLmdbWork work, gpointer data, GError **er
     return report(lmdb, request.status, error);
 }
 
+static void free_dead_readers(DsLmdbTransaction *transaction, gpointer unused)
+{
+    transaction->status = mdb_reader_check(mdb_txn_env(transaction->handle), NULL);
+}
+
 gboolean ds_lmdb_tend(DsLmdb *lmdb, GError **error)
 {
-    pthread_rwlock_rdlock(&lmdb->map_lock);
-    int status = is_deleted(lmdb) ? ESTALE : mdb_reader_check(lmdb->environment, NULL);
-    pthread_rwlock_unlock(&lmdb->map_lock);
-    return report(lmdb, status, error);
+    return ds_lmdb_read(lmdb, free_dead_readers, NULL, error);
+}
+
+static void begin_lineage(DsLmdbTransaction *transaction, gpointer unused)
+{
+    if (!transaction->counters.lineage)
+        transaction->counters.lineage = (guint64)g_random_int() << 32 | g_random_int() | 1;
+}
+
+static void replace_files(DsLmdbTransaction *transaction, gpointer folder)
+{
+    transaction->status = ds_lmdb_replace_files(mdb_txn_env(transaction->handle), folder);
 }
 
 gboolean ds_lmdb_compact(DsLmdb *lmdb, GError **error)
 {
-    g_autofree char *copy = g_strconcat(lmdb->file, ".new", NULL);
-    g_auto(DsFd) fd = open(copy, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    int status = fd < 0 ? errno : mdb_env_copyfd2(lmdb->environment, fd, MDB_CP_COMPACT);
-    if (!status && (fsync(fd) != 0 || rename(copy, lmdb->file) != 0))
-        status = errno;
-    if (status)
-        unlink(copy);
-    return report(lmdb, status, error) && ds_sync_folder(lmdb->folder, error);
-}
-
-/* LMDB maps its lock file without giving it blocks, which on a full disk ends in SIGBUS. */
-static int allocate_lock_file(const DsLmdb *lmdb)
-{
-    g_autofree char *path = g_build_filename(lmdb->folder, "lock.mdb", NULL);
-    g_auto(DsFd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return fd < 0 ? errno : posix_fallocate(fd, 0, LOCK_FILE_SIZE);
-}
-
-static int open_files(DsLmdb *lmdb)
-{
-    int status = mdb_env_create(&lmdb->environment);
-    if (status)
-        return status;
-    mdb_env_set_maxdbs(lmdb->environment, DS_LMDB_DATABASE_COUNT);
-    mdb_env_set_maxreaders(lmdb->environment, MAX_READERS);
-    mdb_env_set_mapsize(lmdb->environment, FIRST_MAP_SIZE);
-    status = mdb_env_open(lmdb->environment, lmdb->folder, MDB_NOTLS | (lmdb->durable ? 0 : MDB_NOSYNC), 0600);
-    if (status) {
-        g_clear_pointer(&lmdb->environment, mdb_env_close);
-        return status;
-    }
-    MDB_envinfo info;
-    mdb_env_info(lmdb->environment, &info);
-    lmdb->map_size = info.me_mapsize;
-    mdb_env_get_fd(lmdb->environment, &lmdb->fd);
-    return fcntl(lmdb->fd, F_SETFD, FD_CLOEXEC) == 0 ? mdb_reader_check(lmdb->environment, NULL) : errno;
-}
-
-static int open_databases(DsLmdb *lmdb, gboolean create)
-{
-    static const char *const names[DS_LMDB_DATABASE_COUNT] = {"meta", "names", "ready", "claims", "rows"};
-    MDB_txn *transaction;
-    int status;
-    while ((status = mdb_txn_begin(lmdb->environment, NULL, create ? 0 : MDB_RDONLY, &transaction)) == MDB_MAP_RESIZED)
-        if (grow_map(lmdb) != MDB_SUCCESS)
-            return ENOMEM;
-    if (status)
-        return status;
-    for (guint i = 0; !status && i < DS_LMDB_DATABASE_COUNT; i++)
-        status = mdb_dbi_open(transaction, names[i], create ? MDB_CREATE : 0, &lmdb->databases[i]);
-    if (!status)
-        return mdb_txn_commit(transaction);
-    mdb_txn_abort(transaction);
-    return status;
-}
-
-/* A creation that was cut short leaves a file that LMDB rejects, and that never held anything. */
-static gboolean discard_unborn_file(const DsLmdb *lmdb)
-{
-    struct stat file;
-    return stat(lmdb->file, &file) == 0 && file.st_size <= HEADER_PAGES * sysconf(_SC_PAGESIZE) &&
-           truncate(lmdb->file, 0) == 0;
-}
-
-static int open_environment(DsLmdb *lmdb)
-{
-    int status = allocate_lock_file(lmdb);
-    if (!status)
-        status = open_files(lmdb);
-    if (status == MDB_INVALID && discard_unborn_file(lmdb))
-        status = open_files(lmdb);
-    if (!status)
-        status = open_databases(lmdb, FALSE);
-    return status == MDB_NOTFOUND ? open_databases(lmdb, TRUE) : status;
-}
-
-static void read_format(DsLmdbTransaction *transaction, gpointer format)
-{
-    *(guint64 *)format = transaction->counters.format;
+    return !lmdb->durable || (ds_lmdb_write(lmdb, begin_lineage, NULL, error) &&
+                              report(lmdb, transact(lmdb, TRUE, replace_files, lmdb->folder), error));
 }
 
 static void stamp_format(DsLmdbTransaction *transaction, gpointer unused)
@@ -270,9 +231,10 @@ static void stamp_format(DsLmdbTransaction *transaction, gpointer unused)
 
 static gboolean check_format(DsLmdb *lmdb, GError **error)
 {
-    guint64 format = 0;
-    if (!ds_lmdb_read(lmdb, read_format, &format, error))
+    DsLmdbCounters counters = {0};
+    if (!ds_lmdb_read(lmdb, read_counters, &counters, error))
         return FALSE;
+    guint64 format = counters.format;
     if (format > FORMAT)
         return ds_fail(error, DS_ERROR_FAILED,
                        "the job store %s has format %" G_GUINT64_FORMAT
@@ -285,7 +247,7 @@ static gboolean check_format(DsLmdb *lmdb, GError **error)
 
 static void free_lmdb(DsLmdb *lmdb)
 {
-    g_clear_pointer(&lmdb->environment, mdb_env_close);
+    ds_lmdb_map_close(&lmdb->map);
     g_ptr_array_unref(lmdb->waiting);
     pthread_rwlock_destroy(&lmdb->map_lock);
     g_free(lmdb->folder);
@@ -293,13 +255,23 @@ static void free_lmdb(DsLmdb *lmdb)
     g_free(lmdb);
 }
 
-static DsLmdb *find_open(const char *file)
+static gboolean has_open(DsLmdb *lmdb, const char *file)
 {
     struct stat wanted, opened;
-    for (GSList *link = stat(file, &wanted) == 0 ? open_environments : NULL; link; link = link->next) {
+    pthread_rwlock_wrlock(&lmdb->map_lock);
+    gboolean is_current = follow(lmdb) == MDB_SUCCESS;
+    gboolean same = is_current && stat(file, &wanted) == 0 && fstat(lmdb->map.fd, &opened) == 0 &&
+                    opened.st_dev == wanted.st_dev && opened.st_ino == wanted.st_ino;
+    pthread_rwlock_unlock(&lmdb->map_lock);
+    /* The file may have been replaced once more in that moment. */
+    return same || (is_current && lmdb->durable && g_str_equal(lmdb->file, file));
+}
+
+static DsLmdb *find_open(const char *file)
+{
+    for (GSList *link = open_environments; link; link = link->next) {
         DsLmdb *lmdb = link->data;
-        if (lmdb->process == getpid() && fstat(lmdb->fd, &opened) == 0 && opened.st_dev == wanted.st_dev &&
-            opened.st_ino == wanted.st_ino)
+        if (lmdb->process == getpid() && has_open(lmdb, file))
             return lmdb;
     }
     return NULL;
@@ -316,7 +288,7 @@ static DsLmdb *open_new(const char *folder, const char *file, gboolean durable, 
         .map_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .waiting = g_ptr_array_new(),
     };
-    if (!report(lmdb, open_environment(lmdb), error) || !check_format(lmdb, error)) {
+    if (!report(lmdb, ds_lmdb_map_open(&lmdb->map, folder, durable), error) || !check_format(lmdb, error)) {
         free_lmdb(lmdb);
         return NULL;
     }

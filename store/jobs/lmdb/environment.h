@@ -1,4 +1,5 @@
-/* An LMDB environment: opening, growth of the map, and grouped writes. Any thread may call it. */
+/* An LMDB environment: transactions that outlast its growth and compacting, and grouped writes. Any thread may call it.
+ */
 #pragma once
 
 #include "store/jobs/lmdb/transaction.h"
@@ -18,5 +19,5 @@ gboolean ds_lmdb_write(DsLmdb *lmdb, DsLmdbWork work, gpointer data, GError **er
 /* Frees the snapshots of dead processes, which would keep pages from being reused, and fails if the file is gone. */
 gboolean ds_lmdb_tend(DsLmdb *lmdb, GError **error);
 
-/* Replaces the file with a dense copy. No one else may have it open, and it can only be closed afterwards. */
+/* Replaces the file with a dense copy. Writers in every process wait meanwhile, and then go on in the copy. */
 gboolean ds_lmdb_compact(DsLmdb *lmdb, GError **error);

@@ -21,6 +21,8 @@ typedef struct {
     guint64 collection_id;
     guint64 place;
     guint64 token;
+    guint64
+        lineage; /* no counter, but a random number that a file shares with its compacted copies; 0 before the first */
 } DsLmdbCounters;
 
 typedef struct {

@@ -352,7 +352,7 @@ DsJobs *ds_redis_jobs_open(const DsJobsAddress *address, GError **error)
     g_autoptr(DsJobs) jobs = &store->base;
     if (!name_owner(store, address->folder, error))
         return NULL;
-    store->redis = ds_redis_connect(address->redis_address, (const char *)script, error);
+    store->redis = ds_redis_connect(address, (const char *)script, error);
     g_autoptr(GPtrArray) reply = store->redis ? ask(jobs, "open", IMPATIENT, NULL, error) : NULL;
     if (!reply)
         return NULL;

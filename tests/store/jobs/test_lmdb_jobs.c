@@ -63,22 +63,86 @@ static void test_a_full_disk_loses_nothing_and_says_so(void **state)
     assert_claims(fixture->jobs, "q", 1, "a");
 }
 
-static void test_compacting_needs_the_store_alone_and_keeps_it_private(void **state)
+static void test_compacting_gives_space_back_and_keeps_claims_and_privacy(void **state)
 {
     JobsFixture *fixture = *state;
-    DsJobs *jobs = fixture->jobs, *other = open_jobs(&fixture->address);
+    DsJobs *jobs = fixture->jobs;
     guint64 removed;
     assert_true(push_megabytes(jobs, 3, NULL) && jobs->admin->remove_jobs(jobs, "big", NULL, &removed, NULL));
-    push_words(jobs, "q", "a");
-    assert_false(jobs->admin->compact(jobs, NULL));
-    ds_jobs_close(other);
+    push_words(jobs, "q", "a b");
+    guint64 token = assert_claims(jobs, "q", 1, "a");
     assert_true(jobs->admin->compact(jobs, NULL));
-    ds_jobs_close(jobs);
 
-    fixture->jobs = open_jobs(&fixture->address);
-    assert_claims(fixture->jobs, "q", 1, "a");
+    g_autoptr(DsJobs) other = open_jobs(&fixture->address);
+    assert_true(other->reclaim(other, NULL));
+    assert_claims(other, "q", 9, "b");
+    assert_int_equal(commit_outcome(jobs, ds_outcome_new(token)), DS_OUTCOME_APPLIED);
     assert_true(data_file(fixture).st_size < 1 << 20);
     assert_int_equal(data_file(fixture).st_mode & 077, 0);
+}
+
+/* In a process group of its own, since a fault point kills the whole of one. */
+static pid_t start_compacting(const JobsFixture *fixture, guint times, const char *fault)
+{
+    pid_t child = fork();
+    if (child)
+        return child;
+    setpgid(0, 0);
+    g_setenv("DS_FAULT", fault, TRUE);
+    DsJobs *jobs = ds_jobs_open(&fixture->address, NULL);
+    while (jobs && times && jobs->admin->compact(jobs, NULL))
+        times--;
+    _exit(times != 0);
+}
+
+static void test_no_commit_is_lost_while_other_processes_compact(void **state)
+{
+    JobsFixture *fixture = *state;
+    pid_t children[] = {start_compacting(fixture, 15, ""), start_compacting(fixture, 15, "")};
+    guint64 commits = 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(children); i++) {
+        int status;
+        for (; !waitpid(children[i], &status, WNOHANG); commits++)
+            push_words(fixture->jobs, "q", "a");
+        assert_int_equal(status, 0);
+    }
+    ds_jobs_close(fixture->jobs);
+    fixture->jobs = open_jobs(&fixture->address);
+    assert_queue(fixture->jobs, "q", commits, 0);
+    assert_sound(fixture->jobs);
+}
+
+static void test_a_compaction_that_is_killed_stops_no_one(void **state)
+{
+    JobsFixture *fixture = *state;
+    static const char *const faults[] = {"before-replacing", "half-replaced", "half-replaced", "before-replacing"};
+    for (gsize i = 0; i < G_N_ELEMENTS(faults); i++) {
+        int status;
+        waitpid(start_compacting(fixture, 1, faults[i]), &status, 0);
+        assert_true(WIFSIGNALED(status));
+        push_words(fixture->jobs, "q", "a");
+        pid_t child = fork();
+        if (!child)
+            _exit(!push_megabytes(open_jobs(&fixture->address), 1, NULL));
+        waitpid(child, NULL, 0);
+        assert_queue(fixture->jobs, "q", i + 1, 0);
+        assert_queue(fixture->jobs, "big", i + 1, 0);
+    }
+    assert_sound(fixture->jobs);
+}
+
+static void test_a_store_that_was_made_anew_is_not_taken_for_a_compacted_one(void **state)
+{
+    JobsFixture *fixture = *state;
+    DsJobs *jobs = fixture->jobs;
+    assert_true(jobs->admin->compact(jobs, NULL));
+    DsJobs *eraser = open_jobs(&fixture->address);
+    assert_true(eraser->admin->erase(eraser, NULL));
+    ds_jobs_close(eraser);
+    int status;
+    waitpid(start_compacting(fixture, 1, ""), &status, 0);
+    assert_int_equal(status, 0);
+    assert_null(jobs->claim(jobs, "q", 1, NULL));
 }
 
 static void raise_format(DsLmdbTransaction *transaction, gpointer unused)
@@ -117,7 +181,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(test_the_map_follows_another_process_that_grew_it),
         TEST(test_a_full_disk_loses_nothing_and_says_so),
-        TEST(test_compacting_needs_the_store_alone_and_keeps_it_private),
+        TEST(test_compacting_gives_space_back_and_keeps_claims_and_privacy),
+        TEST(test_no_commit_is_lost_while_other_processes_compact),
+        TEST(test_a_compaction_that_is_killed_stops_no_one),
+        TEST(test_a_store_that_was_made_anew_is_not_taken_for_a_compacted_one),
         TEST(test_a_newer_format_is_refused_by_name),
         TEST(test_check_finds_a_job_that_is_missing),
     };
