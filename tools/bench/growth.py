@@ -36,9 +36,15 @@ def measure_serial_part(bench: Bench, what: str, folder: Path) -> None:
     bench.warm(folder)
     record = ["perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "1000", "--output", str(profile)]
     bench.time([*record, *index_command(bench, folder)], before=lambda: bench.fresh("state"), rounds=1)
-    script = ["perf", "script", "--input", str(profile), "--fields", "comm,ip,dso"]
+    script = ["perf", "script", "--input", str(profile), "--fields", "comm,tid,time,ip,dso"]
     samples = [line.split() for line in subprocess.check_output(script, text=True).splitlines()]
-    serial = sum(thread not in PARALLEL_THREADS or "liblmdb" in rest[-1] for thread, *rest in samples)
+    # The commit thread takes its share of the shards, so it is not serial while a shard's thread lives.
+    last_samples = {tid: number for number, (thread, tid, *_) in enumerate(samples) if thread == "shard"}
+    serial, shards_busy_until = 0, -1
+    for number, (thread, tid, *_, library) in enumerate(samples):
+        shards_busy_until = max(shards_busy_until, last_samples.get(tid, -1))
+        parallel = thread in PARALLEL_THREADS or (thread == "INDEX" and number < shards_busy_until)
+        serial += not parallel or "liblmdb" in library
     bench.report(f"{what}: the serial part of the CPU time", 100 * serial / len(samples), "%", most=2)
 
 
