@@ -41,12 +41,18 @@ static void free_zip(gpointer data)
     libdeflate_free_decompressor(zip->inflater);
 }
 
+/* Looking for its third byte first rules out text at once. */
+static gboolean has_member_in_head(const DsInput *input)
+{
+    return memchr(input->head, ZIP_LOCAL_HEADER[2], input->head_size) &&
+           memmem(input->head, input->head_size, ZIP_LOCAL_HEADER, 4);
+}
+
 /* Reading the end of every file would be slow, and would mistake other containers that hold a zip. */
 static gboolean may_end_in_zip(const DsInput *input)
 {
     return ds_input_has(input, 0, "PK", 2) || ds_input_named(input, ".zip") || ds_input_named(input, ".zipx") ||
-           (!input->source->forward_only &&
-            (ds_is_program(input) || memmem(input->head, input->head_size, ZIP_LOCAL_HEADER, 4)));
+           (!input->source->forward_only && (ds_is_program(input) || has_member_in_head(input)));
 }
 
 static gboolean recognise(DsZip *zip)

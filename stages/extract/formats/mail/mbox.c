@@ -62,6 +62,11 @@ static gboolean has_time_stamp(char *line)
     return month && time && year && others <= 5;
 }
 
+static gboolean starts_as_separator(const char *at, const char *end)
+{
+    return (gsize)(end - at) >= strlen(SEPARATOR) && memcmp(at, SEPARATOR, strlen(SEPARATOR)) == 0;
+}
+
 /* `at` starts with SEPARATOR. A body may hold such a line too, since not all writers escape it. */
 static gboolean is_separator(const char *at, const char *end, char line_end, gboolean after_blank)
 {
@@ -144,16 +149,15 @@ static guint64 find_separator(Mailbox *self, guint64 from, guint64 to)
 {
     if (from <= self->first)
         return MIN(self->first, to);
-    const char wanted[] = {self->line_end, 'F', 'r', 'o', 'm', ' '};
     while (from < to) {
         guint64 limit = load_block(self, from);
         const char *end = self->block + self->block_size;
         const char *at = self->block + MIN(from - 1 - self->block_offset, self->block_size);
-        while ((at = memmem(at, end - at, wanted, sizeof wanted))) {
+        while ((at = memchr(at, self->line_end, end - at))) {
             guint64 offset = self->block_offset + (++at - self->block);
             if (offset >= MIN(limit, to))
                 break;
-            if (is_separator(at, end, self->line_end, follows_blank_line(self, at)))
+            if (starts_as_separator(at, end) && is_separator(at, end, self->line_end, follows_blank_line(self, at)))
                 return offset;
         }
         from = limit;
@@ -166,7 +170,7 @@ static const char *probe(DsInput *input)
     const char *converted = ds_mail_is_wide(input) ? ds_plain_head(input) : NULL;
     const char *head = converted ? converted : (const char *)input->head;
     gsize size = converted ? strlen(converted) : input->head_size, first = first_line_of(head, size);
-    if (size - first < strlen(SEPARATOR) || memcmp(head + first, SEPARATOR, strlen(SEPARATOR)) != 0 ||
+    if (!starts_as_separator(head + first, head + size) ||
         !is_separator(head + first, head + size, line_end_of(head, size), TRUE))
         return NULL;
     /* A single message is often saved with its separator. */

@@ -64,8 +64,8 @@ static gboolean is_blank(const char *from, const char *to)
 static const char *find_line(const char *from, const char *end, const char *prefix)
 {
     gsize size = strlen(prefix);
-    for (const char *at = from; (at = memmem(at, end - at, prefix, size)); at = ds_line_after(at, end))
-        if (at == from || at[-1] == '\n')
+    for (const char *at = from; (at = memchr(at, *prefix, end - at)); at = ds_line_after(at, end))
+        if ((at == from || at[-1] == '\n') && size <= (gsize)(end - at) && memcmp(at, prefix, size) == 0)
             return at;
     return NULL;
 }

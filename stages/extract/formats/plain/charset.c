@@ -29,14 +29,49 @@ gsize ds_ascii_span(const void *data, gsize size)
     return span;
 }
 
+static inline guint8 is_control(guint8 byte)
+{
+    return (byte < ' ') & (byte != '\t') & (byte != '\n') & (byte != '\r');
+}
+
+gsize ds_printable_span(const void *data, gsize size)
+{
+    enum {
+        RUN = 64 /* of a fixed length, so that the compiler tests it in a few steps */
+    };
+    const guint8 *bytes = data;
+    gsize span = 0;
+    for (; span + RUN <= size; span += RUN) {
+        guint8 controls = 0;
+        for (gsize i = 0; i < RUN; i++)
+            controls |= is_control(bytes[span + i]);
+        if (controls)
+            break;
+    }
+    while (span < size && !is_control(bytes[span]))
+        span++;
+    return span;
+}
+
+/* Unicode, table 3-7: the size of the well-formed sequence that starts with a byte beyond ASCII, or 0. */
+static gsize sequence_size(const guint8 *at, gsize left)
+{
+    gsize size = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
+    guint8 least = at[0] == 0xe0 ? 0xa0 : at[0] == 0xf0 ? 0x90 : 0x80;
+    guint8 most = at[0] == 0xed ? 0x9f : at[0] == 0xf4 ? 0x8f : 0xbf;
+    if (at[0] < 0xc2 || at[0] > 0xf4 || size > left || at[1] < least || at[1] > most)
+        return 0;
+    return size == 2 || ((at[2] & 0xc0) == 0x80 && (at[size - 1] & 0xc0) == 0x80) ? size : 0;
+}
+
+/* GLib's goes a byte at a time, and most of any text or markup is ASCII. */
 gsize ds_utf8_span(const void *data, gsize size)
 {
-    const char *end = (const char *)data + size;
-    const char *at = data;
-    do
-        at += ds_ascii_span(at, end - at);
-    while (!g_utf8_validate_len(at, end - at, &at) && !*at);
-    return at - (const char *)data;
+    const guint8 *bytes = data;
+    gsize span = 0;
+    for (gsize step = 1; step && span < size; span += step)
+        step = bytes[span] < 0x80 ? ds_ascii_span(bytes + span, size - span) : sequence_size(bytes + span, size - span);
+    return span;
 }
 
 gboolean ds_charset_keeps_ascii(const char *charset)

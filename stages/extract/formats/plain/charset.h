@@ -36,6 +36,9 @@ DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **
 gsize ds_ascii_span(const void *data, gsize size);
 gsize ds_utf8_span(const void *data, gsize size);
 
+/* How many come before the first control character that is no tab or line end. */
+gsize ds_printable_span(const void *data, gsize size);
+
 /* Whether the bytes, which may be the start of something longer, are text in some charset rather than binary data. */
 gboolean ds_charset_is_text(const void *data, gsize size);
 

@@ -37,9 +37,8 @@ static gboolean is_stray_control(gunichar character)
 static gsize count_stray_controls(const guint8 *data, gsize size)
 {
     gsize count = 0;
-    for (gsize i = 0; i < size; i++)
-        if (G_UNLIKELY(data[i] < ' '))
-            count += is_stray_control(data[i]);
+    for (gsize i = ds_printable_span(data, size); i < size; i++)
+        count += is_stray_control(data[i]);
     return count;
 }
 

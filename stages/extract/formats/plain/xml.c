@@ -258,15 +258,8 @@ static void on_error(void *context, const xmlError *problem)
 /* XML forbids control characters, but exports hold them. */
 static void blank_controls(guint8 *utf8, gsize size)
 {
-    for (gsize at = 0; at < size; at += sizeof(guint64)) {
-        guint64 word = 0;
-        if (at + sizeof word <= size)
-            memcpy(&word, utf8 + at, sizeof word);
-        if ((word - 0x2020202020202020) & ~word & 0x8080808080808080)
-            for (gsize i = at; i < MIN(at + sizeof word, size); i++)
-                if (utf8[i] < ' ' && utf8[i] != '\n' && utf8[i] != '\t' && utf8[i] != '\r')
-                    utf8[i] = ' ';
-    }
+    for (gsize at = 0; (at += ds_printable_span(utf8 + at, size - at)) < size;)
+        utf8[at++] = ' ';
 }
 
 /* A stopped parse is starved, since halting libxml2 from inside an entity is not safe. */

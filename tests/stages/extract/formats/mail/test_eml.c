@@ -1,6 +1,7 @@
 #include <openssl/cms.h>
 #include <openssl/evp.h>
 
+#include "stages/extract/formats/mail/mime.h"
 #include "tests/support/reading.h"
 #include "tests/support/testing.h"
 
@@ -232,6 +233,26 @@ static void a_signed_file_in_base64_is_read_alike(void **state)
     }
 }
 
+static void base64_of_any_length_and_width_gives_its_bytes(void **state)
+{
+    static const gsize sizes[] = {1, 2, 3, 4, 36863, 36864, 36865, 36867, 100000}, widths[] = {76, 77, 1 << 20};
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes) * G_N_ELEMENTS(widths); i++) {
+        gsize size = sizes[i / G_N_ELEMENTS(widths)], width = widths[i % G_N_ELEMENTS(widths)];
+        g_autofree guchar *bytes = g_malloc(size);
+        for (gsize at = 0; at < size; at++)
+            bytes[at] = ~(at * at / 7);
+        g_autofree char *digits = g_base64_encode(bytes, size);
+        GString *lines = g_string_new(NULL);
+        for (gsize at = 0, all = strlen(digits); at < all; at += width)
+            g_string_append_len(g_string_append(lines, at ? "\r\n" : ""), digits + at, (gssize)MIN(width, all - at));
+        g_autoptr(GBytes) encoded = g_string_free_to_bytes(lines);
+        g_autoptr(GBytes) decoded =
+            ds_mime_part_bytes(&(DsMimePart){.encoding = GMIME_CONTENT_ENCODING_BASE64, .encoded = encoded});
+        assert_int_equal(g_bytes_get_size(decoded), size);
+        assert_memory_equal(g_bytes_get_data(decoded, NULL), bytes, size);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +262,7 @@ int main(void)
         cmocka_unit_test(the_richest_alternative_with_words_is_the_body),
         cmocka_unit_test(a_plain_alternative_that_says_more_is_read_too),
         cmocka_unit_test(attachments_are_documents_with_their_decoded_names),
+        cmocka_unit_test(base64_of_any_length_and_width_gives_its_bytes),
         cmocka_unit_test(a_forwarded_message_keeps_its_exact_bytes),
         cmocka_unit_test(only_an_image_that_the_body_shows_is_no_document),
         cmocka_unit_test(uuencoded_files_are_taken_out_of_the_text),

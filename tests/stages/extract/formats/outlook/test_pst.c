@@ -71,6 +71,45 @@ static void a_walk_that_is_split_and_resumed_gives_the_same_documents(void **sta
     }
 }
 
+static int compare_lines(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The ids that `ds`, which is built beside this test, prints. A slow attachment makes it share the mailbox. */
+static char *ids_with_workers(const char *path, const char *workers)
+{
+    g_autofree char *own = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(own);
+    g_autofree char *ds = g_build_filename(folder, "ds", NULL);
+    const char *command[] = {ds, "extract", "--ocr", "false", "--parallelism", workers, path, NULL};
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "DS_WORKER_FAULT", "slow:slow.txt", TRUE);
+    g_autofree char *printed = NULL;
+    assert_true(g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed,
+                             NULL, NULL, NULL));
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(printed), "\n", 0);
+    assert_int_equal(g_strv_length(lines), MESSAGES + 2);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *whole = *line;
+        const char *id = strstr(whole, "\"id\":\"");
+        *line = g_strndup(id, strcspn(id, ",}"));
+    }
+    qsort(lines, MESSAGES + 2, sizeof *lines, compare_lines);
+    return g_strjoinv("\n", lines);
+}
+
+static void one_worker_and_eight_give_the_same_ids(void **state)
+{
+    g_autoptr(GPtrArray) messages = numbered_messages();
+    item_attach_file(messages->pdata[0], "slow.txt", g_string_new("words"));
+    g_autoptr(GString) file = pst_of((TestItem **)messages->pdata, PST_UNICODE);
+    g_autofree char *path = g_build_filename(*state, "a.pst", NULL);
+    assert_true(g_file_set_contents(path, file->str, (gssize)file->len, NULL));
+    g_autofree char *alone = ids_with_workers(path, "1");
+    g_autofree char *shared = ids_with_workers(path, "8");
+    assert_string_equal(shared, alone);
+}
+
 static void a_destroyed_block_costs_only_its_message(void **state)
 {
     GString *file = numbered_mailbox();
@@ -214,6 +253,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_message_is_a_document_of_its_own_in_its_folder),
         cmocka_unit_test(a_walk_that_is_split_and_resumed_gives_the_same_documents),
+        cmocka_unit_test_setup_teardown(one_worker_and_eight_give_the_same_ids, make_temporary_folder,
+                                        remove_temporary_folder),
         cmocka_unit_test(a_destroyed_block_costs_only_its_message),
         cmocka_unit_test(a_block_that_fails_its_checksum_is_not_called_read),
         cmocka_unit_test(a_damaged_name_map_costs_no_message),
