@@ -3,7 +3,7 @@ install(TARGETS ds ds-store DESTINATION bin)
 install(TARGETS ds-worker DESTINATION libexec/docsieve)
 file(GLOB top_documents CONFIGURE_DEPENDS *.md)
 install(FILES ${top_documents} DESTINATION share/doc/docsieve)
-install(FILES LICENSE DESTINATION share/doc/docsieve RENAME copyright)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/copyright DESTINATION share/doc/docsieve)
 install(DIRECTORY docs DESTINATION share/doc/docsieve)
 
 foreach(program ds ds-store)
