@@ -73,6 +73,10 @@ static gboolean give_filed(DsArguments *arguments, const DsOption *option, GHash
         values = g_hash_table_lookup(properties, alias_name(option));
     for (guint i = 0; values && i < values->len; i++) {
         const char *text = values->pdata[i];
+        /* A pattern in quotes would silently match nothing. */
+        if (option->type->repeats && (*text == '"' || *text == '\''))
+            g_warning("%s: quotes are part of the pattern in %s=%s; leave them out", arguments->settings_file,
+                      option->name, text);
         if (*text && (option->type->repeats || i == values->len - 1) &&
             !give(arguments, option, text, arguments->settings_file, error))
             return FALSE;

@@ -97,7 +97,6 @@ const DsOption ds_options[] = {
     {"ocrTimeout", READING(duration, settings.ocr_timeout_ms), "The time limit of one OCR job", .fallback = "12h"},
     {"language", READING(language, settings.language),
      "The documents' language, as FRENCH, fr or fra (default: detect)", .letter = 'l'},
-    {"charset", READING(text, settings.charset), "The encoding of names in the ids of embedded documents", "NAME"},
     {"parseTimeout", READING(duration, settings.parse_timeout_ms),
      "The time limit of a file with all that it holds; 0 for none", .fallback = "24h"},
     {"itemTimeout", READING(duration, settings.item_timeout_ms), "The time limit of one item; 0 for none",
@@ -172,6 +171,7 @@ const DsOption ds_options[] = {
 
     {"mode", IGNORED, .letter = 'm', .variable = "DATASHARE_MODE"},
     {"resume", DS_OPTIONS_IGNORED, &ds_value_unused_flag, .letter = 'r'},
+    {"charset", DS_OPTIONS_IGNORED, &ds_value_charset},
     {"ocrType", IGNORED},
     {"parserParallelism", IGNORED, .alias = "-pp"},
     {"nlpParallelism", IGNORED, .alias = "-np"},

@@ -227,6 +227,14 @@ static gboolean parse_language(const DsOption *option, const char *text, DsArgum
     return TRUE;
 }
 
+static gboolean parse_charset(const DsOption *option, const char *text, DsArguments *arguments, GError **error)
+{
+    if (!is_spelling_of(text, "UTF-8"))
+        g_warning("--charset %s has no effect: ids hash names as UTF-8, and each document's own charset is detected",
+                  text);
+    return TRUE;
+}
+
 const DsValueType ds_value_flag = {parse_boolean, NULL, DS_VALUE_NONE};
 const DsValueType ds_value_boolean = {parse_boolean, "true|false"};
 const DsValueType ds_value_text = {parse_text, "TEXT"};
@@ -245,3 +253,4 @@ const DsValueType ds_value_artifacts = {parse_artifacts, "LIST", DS_VALUE_OPTION
 const DsValueType ds_value_links = {parse_links, "true|false"};
 const DsValueType ds_value_queue_type = {parse_queue_type, "LMDB|MEMORY|REDIS"};
 const DsValueType ds_value_language = {parse_language, "LANGUAGE"};
+const DsValueType ds_value_charset = {parse_charset, "NAME"};

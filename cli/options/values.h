@@ -18,7 +18,7 @@ extern const DsValueType ds_value_unused_flag;
 
 /* Each of these is for one option. */
 extern const DsValueType ds_value_project, ds_value_stages, ds_value_artifacts, ds_value_links, ds_value_queue_type,
-    ds_value_language;
+    ds_value_language, ds_value_charset;
 
 /* From the current folder or "~/", with no link resolved: "." and doubled or final slashes go, and ".." only where
  * that cannot change the meaning. */

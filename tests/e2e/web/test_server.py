@@ -181,3 +181,12 @@ def test_a_folder_has_its_copies_and_what_is_inside_them(ds, data):
             f'path:"{data}/b/sub"': ["own.txt"],
         }.items():
             assert server.titles(q=query) == titles, query
+
+
+def test_the_command_for_all_copies_leads_to_the_same_project(ds, data):
+    leak.write(data, {f"{number}.txt": b"same" for number in range(120)})
+    ds("index", data, "-P", "leak")
+    with serving(ds, "-P", "leak") as server:
+        command = server.ask("document", id=server.id_of("same"))["allCopies"]
+    shown = ds(*command.split()[1:]).stdout
+    assert all(f"/{number}.txt" in shown for number in range(120))
