@@ -130,16 +130,15 @@ guint ds_art_picture_header_size(guint type)
 static void show_picture(DsArt *art, DsArtRecord blip)
 {
     guint header_size = ds_art_picture_header_size(blip.type);
-    if (!header_size || blip.type == ART_BLIP_PICT || !g_hash_table_add(art->shown, (gpointer)blip.body.data))
+    if (!header_size || !g_hash_table_add(art->shown, (gpointer)blip.body.data))
         return;
     ds_cursor_skip(&blip.body, blip.instance % 2 ? 2 * GUID_SIZE : GUID_SIZE);
     DsCursor header = ds_cursor_sub(&blip.body, header_size), data = ds_rest(blip.body);
     if (header_size == METAFILE_HEADER_SIZE) {
         gboolean sound = TRUE;
         g_autoptr(GBytes) inflated = ds_u8_at(header, 32) == COMPRESSION_DEFLATE ? ds_inflate(data, &sound) : NULL;
-        if (!sound)
-            ds_text_problem(art->text, g_error_new_literal(DS_CAUSE, DS_CAUSE_DAMAGED, "a picture in it is damaged"));
-        ds_metafile_text(inflated ? ds_cursor_of(inflated) : data, art->text);
+        if ((!ds_metafile_text(inflated ? ds_cursor_of(inflated) : data, art->text) && data.size) || !sound)
+            ds_text_damaged_picture(art->text);
     } else if (blip.type == ART_BLIP_DIB) {
         ds_text_bitmap(art->text, data);
     } else {

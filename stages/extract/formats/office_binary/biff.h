@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stages/extract/formats/office_binary/password.h"
+#include "stages/extract/formats/office_xml/workbook.h"
 
 /* 2.3. A number in a name is the version that it belongs to. */
 typedef enum {
@@ -21,11 +22,17 @@ typedef enum {
     BIFF_FILE_PASS = 0x002f,
     BIFF_CONTINUE = 0x003c,
     BIFF_CODE_PAGE = 0x0042,
+    BIFF_CRN = 0x005a,
     BIFF_WRITE_ACCESS = 0x005c,
     BIFF_OBJ = 0x005d,
     BIFF_IM_DATA = 0x007f,
     BIFF_BOUND_SHEET = 0x0085,
     BIFF_MUL_RK = 0x00bd,
+    BIFF_SX_FDB = 0x00c7,
+    BIFF_SX_DBB = 0x00c8,
+    BIFF_SX_NUM = 0x00c9,
+    BIFF_SX_STRING = 0x00cd,
+    BIFF_SX_DTR = 0x00ce,
     BIFF_RSTRING = 0x00d6,
     BIFF_XF = 0x00e0,
     BIFF_INTERFACE_HDR = 0x00e1,
@@ -48,12 +55,14 @@ typedef enum {
     BIFF_FORMULA3 = 0x0206,
     BIFF_STRING = 0x0207,
     BIFF_BOF3 = 0x0209,
+    BIFF_ARRAY = 0x0221,
     BIFF_XF3 = 0x0243,
     BIFF_RK = 0x027e,
     BIFF_FORMULA4 = 0x0406,
     BIFF_BOF4 = 0x0409,
     BIFF_FORMAT = 0x041e,
     BIFF_XF4 = 0x0443,
+    BIFF_SHR_FMLA = 0x04bc,
     BIFF_HLINK_TOOLTIP = 0x0800,
     BIFF_BOF = 0x0809,
     BIFF_HEADER_FOOTER = 0x089c,
@@ -107,5 +116,9 @@ gboolean ds_biff_unlock(DsBiff biff, DsBiffKey *key, GStrv passwords, GError **e
 /* A stream of the workbook in the clear. Takes `stream`, which may be NULL. */
 GBytes *ds_biff_decrypt(const DsBiffKey *key, GBytes *stream);
 
-/* Writes the workbook's text, and then the old values in its revision log. FALSE if a part was damaged. */
-gboolean ds_biff_text(DsCursor workbook, DsCursor revisions, DsText *text);
+/* Writes the text of the workbook's stream, and then of `caches`: the GBytes of its revision log and pivot caches.
+ * FALSE if a part was damaged. */
+gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsText *text);
+
+/* Writes the current record if it is the old value of a changed cell, a cell of another workbook, or a pivot item. */
+void ds_biff_read_cached(DsBiff *biff, DsWorkbook *workbook);

@@ -1,6 +1,7 @@
 /* A workbook's text: each sheet's name, cells, and then what stands beside them. */
 #include "stages/extract/formats/office_binary/art.h"
 #include "stages/extract/formats/office_binary/biff.h"
+#include "stages/extract/formats/office_binary/formula.h"
 #include "stages/extract/formats/office_binary/metafile.h"
 #include "stages/extract/formats/office_xml/cell.h"
 #include "stages/extract/formats/office_xml/workbook.h"
@@ -64,7 +65,7 @@ static guint take_cell(Reading *reading)
 
 static void show_number(Reading *reading, guint format, double value)
 {
-    ds_number_formats_show(reading->workbook->formats, format, value, reading->text);
+    ds_workbook_show_number(reading->workbook, format, value);
 }
 
 static void read_number(Reading *reading)
@@ -91,6 +92,15 @@ static void show_bool_or_error(Reading *reading, guint value, gboolean is_error)
     ds_text_append(reading->text, is_error ? ds_cell_error_name(value) : value ? "TRUE" : "FALSE", -1);
 }
 
+/* `before_tokens` bytes lie between here and the size of the tokens. */
+static void keep_formula_strings(Reading *reading, guint before_tokens)
+{
+    DsBiff *biff = &reading->biff;
+    ds_cursor_skip(&biff->body, before_tokens);
+    DsCursor tokens = ds_cursor_sub(&biff->body, ds_cursor_u16(&biff->body));
+    ds_formula_keep_strings(tokens, biff->version, biff->charset, reading->workbook);
+}
+
 /* FormulaValue, 2.5.133. A string follows in a record of its own. */
 static void read_formula(Reading *reading)
 {
@@ -101,6 +111,7 @@ static void read_formula(Reading *reading)
         show_number(reading, format, ds_cursor_double(&value));
     else if (kind == 1 || kind == 2)
         show_bool_or_error(reading, ds_u8_at(value, 2), kind == 2);
+    keep_formula_strings(reading, reading->biff.version < 5 ? 2 : 6);
 }
 
 /* FALSE if the record is no cell. */
@@ -137,6 +148,10 @@ static gboolean read_cell(Reading *reading)
     case BIFF_FORMULA3:
     case BIFF_FORMULA4:
         read_formula(reading);
+        return TRUE;
+    case BIFF_SHR_FMLA:
+    case BIFF_ARRAY:
+        keep_formula_strings(reading, biff->type == BIFF_ARRAY && biff->version >= 5 ? 12 : 8);
         return TRUE;
     case BIFF_STRING2:
     case BIFF_STRING:
@@ -338,6 +353,9 @@ static void read_beside_cells(Reading *reading)
     case BIFF_SUP_BOOK:
         read_linked_book(reading);
         break;
+    case BIFF_CRN:
+        ds_biff_read_cached(biff, reading->workbook);
+        break;
     case BIFF_IM_DATA:
         read_old_picture(reading);
         break;
@@ -356,9 +374,9 @@ static void read_beside_cells(Reading *reading)
 
 static void name_next_sheet(Reading *reading)
 {
-    ds_text_page(reading->text);
-    if (reading->sheets_named < reading->sheets->len)
-        write_line(reading, g_array_index(reading->sheets, Sheet, reading->sheets_named++).name);
+    gboolean is_named = reading->sheets_named < reading->sheets->len;
+    ds_workbook_start_sheet(reading->workbook,
+                            is_named ? g_array_index(reading->sheets, Sheet, reading->sheets_named++).name : NULL);
 }
 
 /* Only a chart lies inside a sheet, so any other BOF starts one, even where an EOF is missing. */
@@ -420,30 +438,12 @@ static void read_records(Reading *reading)
     finish_drawing(reading);
 }
 
-/* RRDChgCell, 2.4.223: the old value and then the new, after any formats. */
-static void read_changed_cell(Reading *reading)
-{
-    DsCursor *body = &reading->biff.body;
-    guint flags = ds_u16_at(*body, 14);
-    ds_cursor_seek(body, 28);
-    for (guint has_format = 0x100; has_format <= 0x1000; has_format <<= 4)
-        ds_cursor_skip(body, flags & has_format && !(flags & has_format << 1) ? 8 : 0);
-    ds_text_separate(reading->text, '\n');
-    guint old_kind = flags >> 3 & 7;
-    if (old_kind == 1)
-        show_number(reading, DS_NUMBER_FORMAT_GENERAL, ds_rk_number(ds_cursor_u32(body)));
-    else if (old_kind == 2)
-        show_number(reading, DS_NUMBER_FORMAT_GENERAL, ds_cursor_double(body));
-    else if (old_kind == 3)
-        ds_text_append(reading->text, take_string(reading, 2), -1);
-}
-
 static void clear_sheet(gpointer sheet)
 {
     g_free(((Sheet *)sheet)->name);
 }
 
-gboolean ds_biff_text(DsCursor workbook, DsCursor revisions, DsText *text)
+gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsText *text)
 {
     g_autoptr(DsWorkbook) shared = ds_workbook_new(text);
     g_autoptr(GString) string = g_string_new(NULL);
@@ -462,9 +462,11 @@ gboolean ds_biff_text(DsCursor workbook, DsCursor revisions, DsText *text)
     read_records(&reading);
     ds_art_finish(art);
     g_byte_array_unref(reading.drawing);
-    for (reading.biff.stream = revisions; ds_biff_next(&reading.biff);)
-        if (reading.biff.type == BIFF_RRD_CHG_CELL)
-            read_changed_cell(&reading);
+    ds_workbook_show_kept(shared);
+    for (guint i = 0; i < caches->len; i++) {
+        for (reading.biff.stream = ds_cursor_of(caches->pdata[i]); ds_biff_next(&reading.biff);)
+            ds_biff_read_cached(&reading.biff, shared);
+    }
     if (reading.damaged)
         ds_workbook_show_unused_strings(shared);
     return !reading.damaged || ds_text_full(text);

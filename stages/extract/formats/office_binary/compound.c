@@ -1,6 +1,8 @@
-/* Any other compound file: an OLE object is read for the file that it wraps, and the rest are only named. */
+/* Any other compound file: macros, a form control, or an OLE object that wraps a file. The rest are only named. */
+#include "stages/extract/formats/office_binary/control.h"
 #include "stages/extract/formats/office_binary/formats.h"
 #include "stages/extract/formats/office_binary/reader.h"
+#include "stages/extract/formats/office_binary/vba.h"
 
 static const char *probe(DsInput *input)
 {
@@ -23,11 +25,18 @@ static gboolean next_wrapped(DsReader *reader, guint64 from, DsChild *child, GEr
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
-    DsChild child = {0};
-    if (ds_ole_rights_managed(((DsOfficeReader *)reader)->ole))
+    DsOle *ole = ((DsOfficeReader *)reader)->ole;
+    if (ds_ole_rights_managed(ole))
         return ds_fail_cause(error, DS_CAUSE_LOCKED, "it is under rights management, and only its server has the key");
-    if (!ds_ole_count(((DsOfficeReader *)reader)->ole))
+    if (!ds_ole_count(ole))
         return ds_fail_cause(error, DS_CAUSE_DAMAGED, "the directory of its compound file is missing or damaged");
+    if (ds_ole_storage(ole, "VBA") && g_strcmp0(ds_ole_type(ole), DS_TYPE_VBA) == 0) {
+        ds_vba_text(ole, text);
+        return TRUE;
+    }
+    if (ds_control_text(ole, text))
+        return TRUE;
+    DsChild child = {0};
     gboolean wraps = next_wrapped(reader, 0, &child, error);
     g_free(child.name);
     return wraps || ds_fail_cause(error, DS_CAUSE_UNSUPPORTED, "there is no reader for this kind of compound file");

@@ -1,6 +1,7 @@
 #include "stages/extract/formats/office_binary/doc.h"
 
 #include "stages/extract/formats/office_binary/formats.h"
+#include "stages/extract/formats/office_binary/vba.h"
 
 #define RC4_BLOCK_SIZE 512
 #define FOBJH_SIZE 8
@@ -108,7 +109,9 @@ static DsReader *open_doc(DsInput *input, const char *type, GError **error)
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     DsDoc *doc = (DsDoc *)reader;
-    return ds_office_check(&doc->office, ds_doc_text(doc, text), error);
+    gboolean whole = ds_doc_text(doc, text);
+    ds_vba_text(ds_ole_storage(doc->office.ole, "Macros"), text);
+    return ds_office_check(&doc->office, whole, error);
 }
 
 /* STTB, 2.2.4 */

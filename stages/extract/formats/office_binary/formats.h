@@ -6,6 +6,7 @@
 extern const DsFormat ds_rtf_format;
 extern const DsFormat ds_doc_format;
 extern const DsFormat ds_xls_format;
+extern const DsFormat ds_ppt95_format;
 extern const DsFormat ds_ppt_format;
 extern const DsFormat ds_imported_format;
 extern const DsFormat ds_onenote_format;

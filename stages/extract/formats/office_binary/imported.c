@@ -72,10 +72,14 @@ static void show_picture(DsText *text, const void *data, gsize size)
 {
     static const char *const signatures[] = {"\x89PNG", "\xff\xd8\xff", "GIF8", "BM", "II*", "MM"};
     DsCursor picture = ds_cursor(data, size);
-    for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++)
-        if (size > 4 && memcmp(data, signatures[i], strlen(signatures[i])) == 0)
+    for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++) {
+        if (size > 4 && memcmp(data, signatures[i], strlen(signatures[i])) == 0) {
             ds_text_image(text, picture);
-    ds_metafile_text(picture, text);
+            return;
+        }
+    }
+    if (size && !ds_metafile_text(picture, text))
+        ds_text_unread_picture(text, "a drawing or an object in it");
 }
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)

@@ -1,15 +1,12 @@
 #include "stages/extract/formats/office_binary/metafile.h"
 
+#include "stages/extract/formats/office_binary/pict.h"
 #include "stages/extract/formats/office_binary/records.h"
 
 #define BMP_FILE_HEADER_SIZE 14
 #define BITMAP_CORE_HEADER_SIZE 12
-#define BITMAP_INFO_HEADER_SIZE 40
 #define PLACEABLE_HEADER_SIZE 22
 #define WMF_HEADER_SIZE 18
-
-/* Anything narrower is an icon or a fill pattern. */
-#define LEAST_BITMAP_WIDTH 49
 
 enum {
     BI_BITFIELDS = 3,
@@ -65,6 +62,16 @@ const char *ds_charset_of_font(guint character_set, const char *fallback)
     return charset ? charset : fallback;
 }
 
+void ds_text_damaged_picture(DsText *text)
+{
+    ds_text_problem(text, g_error_new_literal(DS_CAUSE, DS_CAUSE_DAMAGED, "a picture in it is damaged"));
+}
+
+void ds_text_unread_picture(DsText *text, const char *kind)
+{
+    ds_text_problem(text, g_error_new(DS_CAUSE, DS_CAUSE_UNSUPPORTED, "there is no reader for %s", kind));
+}
+
 static GBytes *load_image(gpointer data, GError **error)
 {
     const DsCursor *image = data;
@@ -92,7 +99,7 @@ static GBytes *load_bitmap(gpointer data, GError **error)
     }
     if (!colours && depth <= 8)
         colours = 1U << depth;
-    if (compression == BI_BITFIELDS && header_size == BITMAP_INFO_HEADER_SIZE)
+    if (compression == BI_BITFIELDS && header_size == DS_BITMAP_INFO_HEADER_SIZE)
         colours += 3;
     guint32 fields[] = {GUINT32_TO_LE(BMP_FILE_HEADER_SIZE + bitmap.size), 0,
                         GUINT32_TO_LE(BMP_FILE_HEADER_SIZE + header_size + colours * (core ? 3 : 4))};
@@ -104,7 +111,7 @@ static GBytes *load_bitmap(gpointer data, GError **error)
 
 void ds_text_bitmap(DsText *text, DsCursor bitmap)
 {
-    if (ds_u16_at(bitmap, 4) >= LEAST_BITMAP_WIDTH)
+    if (ds_u16_at(bitmap, 4) >= DS_LEAST_BITMAP_WIDTH)
         ds_text_picture(text, &(DsPicture){.load = load_bitmap, .data = &bitmap});
 }
 
@@ -135,6 +142,14 @@ static void draw_string(Canvas *canvas, gint32 x, gint32 y, DsCursor string, con
     canvas->letter_width = width / MAX(count, 1);
 }
 
+/* Glyph numbers mean something only in a font that the file does not hold. */
+static gboolean draws_characters(Canvas *canvas, guint options)
+{
+    if (options & ETO_GLYPH_INDEX)
+        ds_text_unread_picture(canvas->text, "text that a metafile draws by the numbers of its glyphs");
+    return !(options & ETO_GLYPH_INDEX);
+}
+
 /* All fonts agree on ASCII, so the last one that is not Western serves for all. */
 static void note_font(Canvas *canvas, guint character_set)
 {
@@ -161,7 +176,7 @@ static void read_wmf_record(Canvas *canvas, guint function, DsCursor record)
         ds_cursor_skip(&record, options & (ETO_OPAQUE | ETO_CLIPPED) ? 8 : 0);
         DsCursor string = ds_cursor_sub(&record, length);
         ds_cursor_skip(&record, length % 2);
-        if (length && !(options & ETO_GLYPH_INDEX))
+        if (length && draws_characters(canvas, options))
             draw_string(canvas, x, y, string, canvas->charset, ds_cursor_sub(&record, 2 * length), 2);
         break;
     }
@@ -206,7 +221,7 @@ static void read_emr_text(Canvas *canvas, DsCursor record, gboolean wide)
     guint64 length = ds_u32_at(record, 44);
     guint options = ds_u32_at(record, 52), advance_size = options & ETO_PDY ? 8 : 4;
     guint32 advances_at = ds_u32_at(record, options & ETO_NO_RECT ? 56 : 72);
-    if (length && !(options & ETO_GLYPH_INDEX))
+    if (length && draws_characters(canvas, options))
         draw_string(canvas, (gint32)ds_u32_at(record, 36), (gint32)ds_u32_at(record, 40),
                     ds_cursor_at(&record, ds_u32_at(record, 48), length << wide), wide ? DS_UTF16LE : canvas->charset,
                     ds_cursor_at(&record, advances_at, advances_at ? length * advance_size : 0), advance_size);
@@ -225,7 +240,7 @@ static void read_emf_record(Canvas *canvas, guint32 type, DsCursor record)
     case EMR_SMALLTEXTOUT: {
         guint options = ds_u32_at(record, 20);
         gboolean wide = !(options & ETO_SMALL_CHARS);
-        if (!(options & ETO_GLYPH_INDEX))
+        if (draws_characters(canvas, options))
             draw_string(canvas, (gint32)ds_u32_at(record, 8), (gint32)ds_u32_at(record, 12),
                         ds_cursor_at(&record, options & ETO_NO_RECT ? 36 : 52, (guint64)ds_u32_at(record, 16) << wide),
                         wide ? DS_UTF16LE : DS_WINDOWS_1252, ds_cursor(NULL, 0), 2);
@@ -267,6 +282,7 @@ static gboolean enter_wmf(DsCursor *file)
 gboolean ds_metafile_text(DsCursor metafile, DsText *text)
 {
     Canvas canvas = {.text = text, .charset = DS_WINDOWS_1252, .y = G_MININT64};
+    DsCursor whole = metafile;
     if (is_emf(metafile)) {
         for (guint32 size; (size = ds_u32_at(metafile, metafile.offset + 4)) >= 8;) {
             DsCursor record = ds_cursor_sub(&metafile, size);
@@ -277,6 +293,8 @@ gboolean ds_metafile_text(DsCursor metafile, DsText *text)
             guint function = ds_cursor_u16(&metafile);
             read_wmf_record(&canvas, function, ds_cursor_sub(&metafile, 2 * (words - 3)));
         }
+    } else if (ds_is_pict(whole)) {
+        ds_pict_text(whole, text);
     } else {
         return FALSE;
     }
@@ -289,5 +307,7 @@ const char *ds_metafile_type(DsCursor head)
 {
     if (is_emf(head))
         return "image/emf";
+    if (ds_is_pict(head))
+        return "image/x-pict";
     return enter_wmf(&head) ? "image/wmf" : NULL;
 }

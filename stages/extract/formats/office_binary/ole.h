@@ -43,6 +43,9 @@ void ds_ole_describe(DsOle *ole, DsMetadata *metadata);
 /* The same from the bytes of one property set stream ([MS-OLEPS]), or NULL. */
 void ds_ole_describe_stream(GBytes *stream, DsMetadata *metadata);
 
+/* The charset of the summary properties, which is that of the system that wrote the file. Never NULL. */
+const char *ds_ole_charset(DsOle *ole);
+
 /* The storage as a compound file of its own: the same bytes each time. */
 GBytes *ds_ole_write(DsOle *ole);
 

@@ -6,6 +6,7 @@
 #define SUMMARY 0xf29f85e0
 #define DOCUMENT_SUMMARY 0xd5cdd502
 
+#define SUMMARY_STREAM "\005SummaryInformation"
 #define CODE_PAGE_ID 1
 #define MAX_PROPERTIES 256
 #define TICKS_PER_SECOND 10000000
@@ -73,11 +74,26 @@ static void add_value(DsMetadata *metadata, const char *name, DsCursor value, co
     }
 }
 
+static DsCursor first_set(DsCursor stream)
+{
+    return ds_cursor_at(&stream, ds_u32_at(stream, 44), stream.size);
+}
+
+static guint code_page_of(DsCursor set)
+{
+    return ds_u16_at(find_value(set, CODE_PAGE_ID), 4);
+}
+
+const char *ds_ole_charset(DsOle *ole)
+{
+    g_autoptr(GBytes) summary = ds_ole_bytes(ole, SUMMARY_STREAM);
+    return ds_charset_or_western(code_page_of(first_set(ds_cursor_of(summary))));
+}
+
 void ds_ole_describe_stream(GBytes *stream, DsMetadata *metadata)
 {
-    DsCursor bytes = ds_cursor_of(stream);
-    DsCursor set = ds_cursor_at(&bytes, ds_u32_at(bytes, 44), bytes.size);
-    const char *charset = ds_charset_from_code_page(ds_u16_at(find_value(set, CODE_PAGE_ID), 4));
+    DsCursor bytes = ds_cursor_of(stream), set = first_set(bytes);
+    const char *charset = ds_charset_from_code_page(code_page_of(set));
     for (gsize i = 0; i < G_N_ELEMENTS(properties); i++)
         if (properties[i].set == ds_u32_at(bytes, 28))
             add_value(metadata, properties[i].name, find_value(set, properties[i].id), charset);
@@ -85,7 +101,7 @@ void ds_ole_describe_stream(GBytes *stream, DsMetadata *metadata)
 
 void ds_ole_describe(DsOle *ole, DsMetadata *metadata)
 {
-    g_autoptr(GBytes) summary = ds_ole_bytes(ole, "\005SummaryInformation");
+    g_autoptr(GBytes) summary = ds_ole_bytes(ole, SUMMARY_STREAM);
     g_autoptr(GBytes) document_summary = ds_ole_bytes(ole, "\005DocumentSummaryInformation");
     ds_ole_describe_stream(summary, metadata);
     ds_ole_describe_stream(document_summary, metadata);

@@ -1,8 +1,9 @@
 #include "stages/extract/formats/office_binary/ppt.h"
 
+#include "stages/extract/formats/office_binary/control.h"
 #include "stages/extract/formats/office_binary/formats.h"
+#include "stages/extract/formats/office_binary/vba.h"
 
-#define STREAM_NAME "PowerPoint Document"
 #define PERSIST_ID_BITS 20
 #define UID_SIZE 16
 
@@ -87,13 +88,11 @@ static void decrypt_objects(DsPpt *ppt, guint32 session_id)
 
 static gboolean load(DsPpt *ppt, GError **error)
 {
-    DsOle *root = ppt->office.ole, *newer = ds_ole_storage(root, "PP97_DUALSTORAGE");
-    ppt->storage = ds_ole_has(newer, STREAM_NAME) ? newer : root;
+    DsOle *root = ppt->office.ole, *newer = ds_ole_storage(root, DS_PPT_DUAL_STORAGE);
+    ppt->storage = ds_ole_has(newer, DS_PPT_STREAM) ? newer : root;
     ppt->persist = g_hash_table_new(NULL, NULL);
-    if (ppt->storage == root && (ds_ole_has(root, "PP40") || ds_ole_has(root, "PersistentStorage Directory")))
-        return ds_fail_cause(error, DS_CAUSE_UNSUPPORTED, "there is no reader for PowerPoint 95 and earlier");
     ppt->stream =
-        ppt->storage == root ? ds_office_main_stream(&ppt->office, STREAM_NAME) : ds_ole_bytes(newer, STREAM_NAME);
+        ppt->storage == root ? ds_office_main_stream(&ppt->office, DS_PPT_STREAM) : ds_ole_bytes(newer, DS_PPT_STREAM);
     g_autoptr(GBytes) user =
         ds_ole_bytes(ds_ole_has(ppt->storage, "Current User") ? ppt->storage : root, "Current User");
     guint32 edit_offset = ds_u32_at(ds_cursor_of(user), 16);
@@ -155,11 +154,43 @@ static GBytes *load_pictures(const DsPpt *ppt)
     return g_byte_array_free_to_bytes(plain);
 }
 
+/* ExOleObjStg, 2.10.34 */
+static GBytes *bytes_of_storage(const DsPpt *ppt, DsArtRecord storage, gboolean *sound)
+{
+    return storage.instance ? ds_inflate(ds_cursor_at(&storage.body, 4, storage.body.size), sound)
+                            : ds_bytes_within(ppt->stream, storage.body);
+}
+
+static void read_storage(const DsPpt *ppt, guint32 id, void (*read)(GBytes *, DsText *), DsText *text)
+{
+    DsArtRecord storage = ds_ppt_object(ppt, id);
+    g_autoptr(GBytes) bytes = storage.type == RT_EXTERNAL_OLE_OBJECT_STG ? bytes_of_storage(ppt, storage, NULL) : NULL;
+    if (bytes)
+        read(bytes, text);
+}
+
+/* ExControlContainer and VBAInfoContainer, 2.10.10 and 2.4.10 */
+static void read_controls_and_macros(const DsPpt *ppt, DsText *text)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    DsCursor objects = ds_ppt_find(ppt->document, RT_EXTERNAL_OBJECT_LIST);
+    for (DsArtRecord record; ds_art_next(&objects, &record);) {
+        guint32 id = ds_u32_at(ds_ppt_find(record.body, RT_EXTERNAL_OLE_OBJECT_ATOM), 16);
+        if (record.type == RT_EXTERNAL_OLE_CONTROL && g_hash_table_add(seen, GUINT_TO_POINTER(offset_of(ppt, id))))
+            read_storage(ppt, id, ds_controls_text, text);
+    }
+    DsCursor macros = ds_ppt_find(ds_ppt_find(ds_ppt_find(ppt->document, RT_LIST), RT_VBA_INFO), RT_VBA_INFO_ATOM);
+    if (ds_u32_at(macros, 4)) /* fHasMacros */
+        read_storage(ppt, ds_u32_at(macros, 0), ds_vba_file_text, text);
+}
+
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     DsPpt *ppt = (DsPpt *)reader;
     g_autoptr(GBytes) pictures = load_pictures(ppt);
-    return ds_office_check(&ppt->office, ds_ppt_text(ppt, ds_cursor_of(pictures), text), error);
+    gboolean whole = ds_ppt_text(ppt, ds_cursor_of(pictures), text);
+    read_controls_and_macros(ppt, text);
+    return ds_office_check(&ppt->office, whole, error);
 }
 
 static void describe(DsReader *reader, DsDescription *description)
@@ -169,7 +200,7 @@ static void describe(DsReader *reader, DsDescription *description)
     ds_rc4_describe(&ppt->key, ppt->office.ole, description->metadata);
 }
 
-/* Those that the document embeds; without a directory, all that the stream holds. */
+/* Those that the document embeds, and its sounds; without a directory, all that the stream holds. */
 static GArray *list_objects(const DsPpt *ppt)
 {
     GArray *offsets = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -182,10 +213,16 @@ static GArray *list_objects(const DsPpt *ppt)
         if (record.type == (ppt->document.size ? RT_EXTERNAL_OLE_EMBED : RT_EXTERNAL_OLE_OBJECT_STG))
             g_array_append_val(offsets, offset);
     }
+    DsCursor sounds = ds_ppt_find(ppt->document, RT_SOUND_COLLECTION);
+    while (ds_art_next(&sounds, &record)) {
+        DsCursor data = ds_ppt_find(record.body, RT_SOUND_DATA_BLOB);
+        if (record.type == RT_SOUND && data.size)
+            g_array_append_vals(offsets, &(guint32){data.data - DS_ART_HEADER_SIZE - ds_cursor_of(ppt->stream).data},
+                                1);
+    }
     return offsets;
 }
 
-/* ExOleObjStg, 2.10.34 */
 static gboolean next_object(DsReader *reader, guint64 from, DsChild *child, GError **error)
 {
     DsPpt *ppt = (DsPpt *)reader;
@@ -193,11 +230,10 @@ static gboolean next_object(DsReader *reader, guint64 from, DsChild *child, GErr
         ppt->objects = list_objects(ppt);
     for (guint64 i = from; i < ppt->objects->len; i++) {
         DsArtRecord object = record_at(ds_cursor_of(ppt->stream), g_array_index(ppt->objects, guint32, i));
-        if (object.type != RT_EXTERNAL_OLE_OBJECT_STG)
+        if (object.type != RT_EXTERNAL_OLE_OBJECT_STG && object.type != RT_SOUND_DATA_BLOB)
             continue;
         gboolean sound = TRUE;
-        g_autoptr(GBytes) bytes = object.instance ? ds_inflate(ds_cursor_at(&object.body, 4, object.body.size), &sound)
-                                                  : ds_bytes_within(ppt->stream, object.body);
+        g_autoptr(GBytes) bytes = bytes_of_storage(ppt, object, &sound);
         g_autofree char *name = g_strdup_printf("object%u", (guint)i + 1);
         child->position = i;
         child->next = i + 1;

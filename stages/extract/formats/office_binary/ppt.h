@@ -5,6 +5,9 @@
 #include "stages/extract/formats/office_binary/password.h"
 #include "stages/extract/formats/office_binary/reader.h"
 
+#define DS_PPT_STREAM "PowerPoint Document"
+#define DS_PPT_DUAL_STORAGE "PP97_DUALSTORAGE"
+
 /* 2.13.24 */
 typedef enum {
     RT_DOCUMENT = 0x03e8,
@@ -13,8 +16,14 @@ typedef enum {
     RT_ENVIRONMENT = 0x03f2,
     RT_SLIDE_PERSIST_ATOM = 0x03f3,
     RT_MAIN_MASTER = 0x03f8,
+    RT_VBA_INFO = 0x03ff,
+    RT_VBA_INFO_ATOM = 0x0400,
     RT_EXTERNAL_OBJECT_LIST = 0x0409,
     RT_DRAWING_GROUP = 0x040b,
+    RT_LIST = 0x07d0,
+    RT_SOUND_COLLECTION = 0x07e4,
+    RT_SOUND = 0x07e6,
+    RT_SOUND_DATA_BLOB = 0x07e7,
     RT_TEXT_HEADER_ATOM = 0x0f9f,
     RT_TEXT_CHARS_ATOM = 0x0fa0,
     RT_TEXT_BYTES_ATOM = 0x0fa8,
@@ -23,6 +32,7 @@ typedef enum {
     RT_EXTERNAL_OLE_EMBED = 0x0fcc,
     RT_EXTERNAL_HYPERLINK = 0x0fd7,
     RT_HEADERS_FOOTERS = 0x0fd9,
+    RT_EXTERNAL_OLE_CONTROL = 0x0fee,
     RT_SLIDE_LIST_WITH_TEXT = 0x0ff0,
     RT_USER_EDIT_ATOM = 0x0ff5,
     RT_EXTERNAL_OLE_OBJECT_STG = 0x1011,

@@ -39,8 +39,8 @@ static const Kind kinds[] = {
     {"   1", "application/vnd.ms-project", ".mpp"},
     {"\xe4\xa1\x80\xe3\xbc\xbf\xe4\x95\xb7\xe4\x91\xac\xe3\xb9\xaa\xe4\x92\xb2\xe4\xa0\xaf", /* _StringPool, packed */
      "application/x-ms-installer", ".msi"},
-    {"_VBA_PROJECT_CUR", "application/x-ms-vba", ""},
-    {"VBA", "application/x-ms-vba", ""},
+    {"_VBA_PROJECT_CUR", DS_TYPE_VBA, ""},
+    {"VBA", DS_TYPE_VBA, ""},
 };
 
 static const Kind *kind_of(DsOle *ole)

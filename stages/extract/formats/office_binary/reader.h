@@ -61,3 +61,4 @@ GBytes *ds_inflate(DsCursor compressed, gboolean *sound);
 #define DS_TYPE_WORKS "application/vnd.ms-works"
 #define DS_TYPE_WORDPERFECT "application/vnd.wordperfect"
 #define DS_TYPE_QUATTRO "application/x-quattro-pro"
+#define DS_TYPE_VBA "application/x-ms-vba"

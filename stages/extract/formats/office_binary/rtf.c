@@ -191,7 +191,8 @@ static void read_picture(Parser *parser)
             return;
         }
         gboolean bitmap = g_str_equal(token.word, "dibitmap");
-        if (bitmap || g_str_equal(token.word, "emfblip") || g_str_equal(token.word, "wmetafile")) {
+        if (bitmap || g_str_equal(token.word, "emfblip") || g_str_equal(token.word, "wmetafile") ||
+            g_str_equal(token.word, "macpict")) {
             g_autoptr(GBytes) data = ds_rtf_data(group);
             if (!ds_metafile_text(ds_cursor_of(data), parser->text) && bitmap)
                 ds_text_bitmap(parser->text, ds_cursor_of(data));

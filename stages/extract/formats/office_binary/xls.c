@@ -1,6 +1,8 @@
 #include "stages/extract/formats/office_binary/biff.h"
+#include "stages/extract/formats/office_binary/control.h"
 #include "stages/extract/formats/office_binary/formats.h"
 #include "stages/extract/formats/office_binary/reader.h"
+#include "stages/extract/formats/office_binary/vba.h"
 
 typedef struct {
     DsOfficeReader office;
@@ -49,12 +51,30 @@ static DsReader *open_xls(DsInput *input, const char *type, GError **error)
     return &xls->office.base;
 }
 
+static GPtrArray *load_caches(const Xls *xls)
+{
+    DsOle *ole = xls->office.ole;
+    DsOle *pivots = ds_ole_storage(ole, ds_ole_has(ole, "Workbook") ? "_SX_DB_CUR" : "_SX_DB");
+    GPtrArray *caches = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(caches, ds_biff_decrypt(&xls->key, ds_ole_bytes(ole, "Revision Log")));
+    /* The streams of a hostile file can share their sectors. */
+    for (guint64 i = 0, size = 0; i < ds_ole_count(pivots) && size <= xls->office.input->source->size; i++) {
+        GBytes *cache = ds_biff_decrypt(&xls->key, ds_ole_bytes(pivots, ds_ole_name(pivots, i)));
+        size += ds_cursor_of(cache).size;
+        g_ptr_array_add(caches, cache);
+    }
+    return caches;
+}
+
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     Xls *xls = (Xls *)reader;
-    g_autoptr(GBytes) revisions = ds_biff_decrypt(&xls->key, ds_ole_bytes(xls->office.ole, "Revision Log"));
-    return ds_office_check(&xls->office, ds_biff_text(ds_cursor_of(xls->workbook), ds_cursor_of(revisions), text),
-                           error);
+    g_autoptr(GPtrArray) caches = load_caches(xls);
+    gboolean whole = ds_biff_text(ds_cursor_of(xls->workbook), caches, text);
+    g_autoptr(GBytes) controls = ds_ole_bytes(xls->office.ole, "Ctls");
+    ds_controls_text(controls, text);
+    ds_vba_text(ds_ole_storage(xls->office.ole, "_VBA_PROJECT_CUR"), text);
+    return ds_office_check(&xls->office, whole, error);
 }
 
 static void describe(DsReader *reader, DsDescription *description)

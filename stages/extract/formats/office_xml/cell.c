@@ -19,6 +19,13 @@ const char *ds_cell_error_name(guint8 code)
     return code < G_N_ELEMENTS(names) && names[code] ? names[code] : "#N/A";
 }
 
+void ds_show_pivot_date(DsCursor date, DsText *text)
+{
+    guint year = ds_cursor_u16(&date), month = ds_cursor_u16(&date);
+    g_autofree char *shown = g_strdup_printf("%04u-%02u-%02u", year, month, ds_cursor_u8(&date));
+    ds_text_append(text, shown, -1);
+}
+
 void ds_show_header(const char *header, DsText *text)
 {
     ds_text_separate(text, '\n');

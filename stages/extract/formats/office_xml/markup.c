@@ -1,6 +1,7 @@
 #include "stages/extract/formats/office_xml/markup.h"
 
 #include "stages/extract/formats/office_binary/field.h"
+#include "stages/extract/formats/office_binary/vba.h"
 #include "stages/extract/formats/office_xml/numbering.h"
 #include "stages/extract/formats/office_xml/walk.h"
 #include "stages/extract/formats/office_xml/workbook.h"
@@ -17,10 +18,10 @@ typedef struct {
     gint64 list, level;
     GString *instruction; /* of a field */
     GString *scratch;
-    gboolean in_picture;
+    gboolean in_picture, in_macros;
 
-    gboolean in_prompt;            /* a template's "Click to add a title" */
-    DsNumberFormats *chart_format; /* inside a chart's numbers */
+    gboolean in_prompt; /* a template's "Click to add a title" */
+    DsWorkbook *chart;  /* inside a chart's numbers */
 } Markup;
 
 static void on_alternatives(DsXml *xml, gpointer data)
@@ -132,14 +133,27 @@ static void on_field_boundary(DsXml *xml, gpointer data)
 /* Word 2003 holds its pictures in the XML, and its macros and OLE objects in files named *.mso. */
 static void on_binary(DsXml *xml, gpointer data)
 {
+    Markup *markup = data;
     const char *name = ds_xml_attribute(xml, "name");
-    ((Markup *)data)->in_picture = name && !ds_part_named(name, ".mso");
+    markup->in_picture = name && !ds_part_named(name, ".mso");
+    markup->in_macros = g_strcmp0(name, "editdata.mso") == 0;
 }
 
 static void on_binary_end(gpointer data)
 {
-    if (((Markup *)data)->in_picture)
+    Markup *markup = data;
+    g_autoptr(GBytes) macros = markup->in_macros ? ds_walk_decode(data) : NULL;
+    if (macros)
+        ds_vba_file_text(macros, markup->walk.text);
+    else if (markup->in_picture)
         ds_on_picture(data);
+}
+
+static void on_control_property(DsXml *xml, gpointer data)
+{
+    const char *name = ds_xml_attribute(xml, "name");
+    if (g_strcmp0(name, "Value") == 0 || g_strcmp0(name, "Caption") == 0)
+        ds_walk_note(data, ds_xml_attribute(xml, "value"));
 }
 
 static void on_shape(DsXml *xml, gpointer data)
@@ -174,31 +188,44 @@ static void on_slide_field(DsXml *xml, gpointer data)
 
 static void on_chart_numbers_end(gpointer data)
 {
-    g_clear_pointer(&((Markup *)data)->chart_format, ds_number_formats_free);
+    Markup *markup = data;
+    if (markup->chart)
+        ds_workbook_show_kept(markup->chart);
+    g_clear_pointer(&markup->chart, ds_workbook_free);
 }
 
 static void on_chart_numbers(DsXml *xml, gpointer data)
 {
     on_chart_numbers_end(data);
-    ((Markup *)data)->chart_format = ds_number_formats_new();
+    ((Markup *)data)->chart = ds_workbook_new(((DsWalk *)data)->text);
 }
 
 static void on_chart_format_end(gpointer data)
 {
     Markup *markup = data;
-    if (markup->chart_format)
-        ds_number_formats_define(markup->chart_format, CHART_FORMAT_ID, markup->walk.value->str);
+    if (markup->chart)
+        ds_number_formats_define(markup->chart->formats, CHART_FORMAT_ID, markup->walk.value->str);
 }
 
 static void on_chart_value_end(gpointer data)
 {
     Markup *markup = data;
     GString *value = markup->walk.value;
-    if (markup->chart_format)
-        ds_show_stored_number(markup->chart_format, CHART_FORMAT_ID, value, markup->walk.text);
+    if (markup->chart)
+        ds_workbook_show_numeral(markup->chart, CHART_FORMAT_ID, value);
     else
         ds_walk_write(&markup->walk, value->str, (gssize)value->len);
     g_string_truncate(value, 0);
+}
+
+static void on_pivot_field(DsXml *xml, gpointer data)
+{
+    ds_walk_write(data, ds_xml_attribute(xml, "name"), -1);
+}
+
+static void on_pivot_item(DsXml *xml, gpointer data)
+{
+    ds_walk_write(data, ds_xml_attribute(xml, "v"), -1);
 }
 
 static void on_sheet_string_end(gpointer data)
@@ -304,7 +331,7 @@ static const DsRule rules[] = {
     {DS_NS_SLIDE, "txBody", .start = on_text_or_prompt},
     {DS_NS_SLIDE, "txStyles", DS_RULE_SKIP},
     {DS_NS_SLIDE, "text", DS_RULE_TEXT, '\n'},
-    {DS_NS_SLIDE, "cmAuthor", .attributes = {"name"}},
+    {DS_NS_SLIDE, "cmAuthor", .attributes = {"name", "initials"}},
 
     {DS_NS_SHEET, "t", DS_RULE_VALUE, .end = on_sheet_string_end},
     {DS_NS_SHEET, "comment", 0, '\n'},
@@ -312,11 +339,17 @@ static const DsRule rules[] = {
     {DS_NS_SHEET, "v", DS_RULE_TEXT, '\t'},
     {DS_NS_SHEET, "row", 0, '\n'},
     {DS_NS_SHEET, "sheetName", .attributes = {"val"}},
-    {DS_NS_SHEET, "cacheField", .attributes = {"name"}},
-    {DS_NS_SHEET, "s", .attributes = {"v"}},
+    {DS_NS_SHEET, "s", 0, '\t', on_pivot_item},
+    {DS_NS_SHEET, "n", 0, '\t', on_pivot_item},
+    {DS_NS_SHEET, "d", 0, '\t', on_pivot_item},
+    {DS_NS_SHEET, "cacheField", 0, '\n', on_pivot_field},
+    {DS_NS_SHEET, "oc", 0, '\n'},
+    {DS_NS_SHEET, "nc", DS_RULE_SKIP},
+    {DS_NS_SHEET, "header", .attributes = {"userName"}},
     {DS_NS_SHEET, "dbPr", .attributes = {"connection", "command"}},
     {DS_NS_SHEET, "webPr", .attributes = {"url"}},
     {DS_NS_SHEET, "textPr", .attributes = {"sourceFile"}},
+    {DS_ANY_NS, "ocxPr", .start = on_control_property},
     {DS_ANY_NS, "person", .attributes = {"displayName"}},
     {DS_ANY_NS, "author", .attributes = {"name"}},
 

@@ -8,6 +8,7 @@
 
 #define SIGNIFICANT_DIGITS 15
 #define GENERAL_DECIMALS 10
+#define MOST_TYPED_DECIMALS 8
 #define SECONDS_A_DAY 86400
 #define DAYS_FROM_1900_TO_1904 1462
 #define DAYS_FROM_1900_TO_10000 2958466
@@ -16,7 +17,9 @@
 struct DsNumberFormats {
     GHashTable *codes; /* id to DsFormatCode */
     gboolean from_1904;
-    GString *shown;
+    GString *shown, *plain;
+    gboolean is_date; /* what was shown last, or a time */
+    guint shown_day;  /* or 0 */
 };
 
 /* The value 0.DIGITS times ten to the power `point`. Spreadsheets round in decimal, so 1.005 is shown as 1.01. */
@@ -87,9 +90,8 @@ static char digit_at(const Decimal *decimal, int power)
     return index >= 0 && index < decimal->count ? decimal->digits[index] : '0';
 }
 
-static void show_general(GString *shown, double magnitude)
+static void show_general(GString *shown, Decimal decimal)
 {
-    Decimal decimal = decimal_of(magnitude);
     int exponent = decimal.point > 20 || decimal.point < -8 ? decimal.point - 1 : 0;
     decimal.point -= exponent;
     if (!exponent)
@@ -271,6 +273,7 @@ static void show_day_part(GString *shown, const DsCodeToken *token, guint day)
 
 static void show_date(DsNumberFormats *formats, const DsCodeSection *section, Tokens tokens, double days)
 {
+    formats->is_date = TRUE;
     guint64 ticks_a_second = 1;
     for (int places = MIN(count_digits(tokens), 3); places--;)
         ticks_a_second *= 10;
@@ -293,8 +296,8 @@ static void show_date(DsNumberFormats *formats, const DsCodeSection *section, To
         } else if (token->symbol == 'n' || token->symbol == 's') {
             show_padded(formats->shown, count % 60, MIN(token->width, 2));
         } else {
-            guint day = seconds / SECONDS_A_DAY + (formats->from_1904 ? DAYS_FROM_1900_TO_1904 : 0);
-            show_day_part(formats->shown, token, day);
+            formats->shown_day = seconds / SECONDS_A_DAY + (formats->from_1904 ? DAYS_FROM_1900_TO_1904 : 0);
+            show_day_part(formats->shown, token, formats->shown_day);
         }
     }
 }
@@ -343,31 +346,77 @@ static gboolean show_by_code(DsNumberFormats *formats, const DsFormatCode *code,
         for (const DsCodeToken *token = tokens.begin; token < tokens.end; token++) {
             show_literal(formats->shown, token);
             if (token->kind == DS_CODE_GENERAL)
-                show_general(formats->shown, magnitude);
+                show_general(formats->shown, decimal_of(magnitude));
         }
     }
     return !shows_sign;
 }
 
-void ds_number_formats_show(DsNumberFormats *formats, guint id, double value, DsText *text)
+/* Whether `number` stands in `shown` with no more digits, but for zeros after its point. */
+static gboolean stands_in(const char *number, gsize size, const char *shown)
+{
+    const char *start = strstr(shown, number);
+    if (!start || (start > shown && (g_ascii_isdigit(start[-1]) || start[-1] == '.' || start[-1] == ',')))
+        return FALSE;
+    const char *end = start + size;
+    return !g_ascii_isdigit(strchr(number, '.') ? end[strspn(end, "0")] : *end);
+}
+
+const char *ds_number_formats_plain(DsNumberFormats *formats, double value, const char *shown)
+{
+    if (!isfinite(value) || value == 0)
+        return NULL;
+    Decimal decimal = decimal_of(fabs(value));
+    /* Nobody knows all the digits of a quotient. A large one may be known as an amount of money. */
+    if (decimal.count - decimal.point > MOST_TYPED_DECIMALS) {
+        if (decimal.point <= 3)
+            return NULL;
+        round_to(&decimal, 2);
+    }
+    GString *plain = g_string_truncate(formats->plain, 0);
+    if (value < 0)
+        g_string_append_c(plain, '-');
+    show_general(plain, decimal);
+    return stands_in(plain->str + (value < 0), plain->len - (value < 0), shown) ? NULL : plain->str;
+}
+
+static const char *plain_date(DsNumberFormats *formats)
+{
+    static const DsCodeToken iso[] = {{DS_CODE_DATE, 'y', 4}, {DS_CODE_DATE, 'm', 2}, {DS_CODE_DATE, 'd', 2}};
+    if (!formats->shown_day)
+        return NULL;
+    GString *plain = g_string_truncate(formats->plain, 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(iso); i++)
+        show_day_part(i ? g_string_append_c(plain, '-') : plain, &iso[i], formats->shown_day);
+    return strstr(formats->shown->str, plain->str) ? NULL : plain->str;
+}
+
+const char *ds_number_formats_show(DsNumberFormats *formats, guint id, double value, DsText *text)
 {
     if (!isfinite(value)) {
         ds_text_append(text, "#NUM!", -1);
-        return;
+        return NULL;
     }
     if (!g_hash_table_contains(formats->codes, GUINT_TO_POINTER(id)))
         ds_number_formats_define(formats, id, ds_format_code_built_in(id));
+    const DsFormatCode *code = g_hash_table_lookup(formats->codes, GUINT_TO_POINTER(id));
     GString *shown = g_string_truncate(formats->shown, 0);
-    gboolean needs_sign = show_by_code(formats, g_hash_table_lookup(formats->codes, GUINT_TO_POINTER(id)), value);
+    formats->is_date = FALSE;
+    formats->shown_day = 0;
+    gboolean needs_sign = show_by_code(formats, code, value);
     while (shown->len && shown->str[shown->len - 1] == ' ')
         g_string_truncate(shown, shown->len - 1);
+    gboolean is_general = !shown->len || (code->count == 1 && ds_code_section_has(code->sections, DS_CODE_GENERAL));
     if (!shown->len) {
-        show_general(shown, fabs(value));
+        show_general(shown, decimal_of(fabs(value)));
         needs_sign = TRUE;
     }
     if (needs_sign && value < 0)
         ds_text_append(text, "-", 1);
     ds_text_append(text, shown->str, (gssize)shown->len);
+    if (is_general)
+        return NULL;
+    return formats->is_date ? plain_date(formats) : ds_number_formats_plain(formats, value, shown->str);
 }
 
 DsNumberFormats *ds_number_formats_new(void)
@@ -375,6 +424,7 @@ DsNumberFormats *ds_number_formats_new(void)
     DsNumberFormats *formats = g_new0(DsNumberFormats, 1);
     formats->codes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ds_format_code_free);
     formats->shown = g_string_new(NULL);
+    formats->plain = g_string_new(NULL);
     return formats;
 }
 
@@ -382,6 +432,7 @@ void ds_number_formats_free(DsNumberFormats *formats)
 {
     g_hash_table_unref(formats->codes);
     g_string_free(formats->shown, TRUE);
+    g_string_free(formats->plain, TRUE);
     g_free(formats);
 }
 

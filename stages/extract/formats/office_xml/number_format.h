@@ -18,5 +18,10 @@ void ds_number_formats_use_1904(DsNumberFormats *formats);
 
 #define DS_NUMBER_FORMAT_GENERAL 0
 
-/* Appends `value`. General keeps all 15 digits, and a number that its code would hide is shown as General. */
-void ds_number_formats_show(DsNumberFormats *formats, guint id, double value, DsText *text);
+/* Appends `value`. General keeps all 15 digits, and a number that its code would hide is shown as General. Returns the
+ * value as someone would search for it, such as "1599.5" or "2007-05-17", or NULL if that is what was shown. It is
+ * borrowed until the next call. */
+const char *ds_number_formats_show(DsNumberFormats *formats, guint id, double value, DsText *text);
+
+/* The same result for a number that another program has shown. */
+const char *ds_number_formats_plain(DsNumberFormats *formats, double value, const char *shown);

@@ -3,6 +3,7 @@
 #include "stages/extract/formats/office_xml/properties.h"
 #include "stages/extract/formats/office_xml/reader.h"
 #include "stages/extract/formats/office_xml/walk.h"
+#include "stages/extract/formats/office_xml/workbook.h"
 
 #define OFFICE_URI "urn:oasis:names:tc:opendocument:xmlns:office:1.0"
 #define ODF(name) "application/vnd.oasis.opendocument." name
@@ -48,7 +49,9 @@ typedef struct {
     gboolean frame_read; /* so the picture that follows is only a preview */
     guint cell_depth;
     DsRuleFlags cell_aside;
-    GString *stored; /* the cell's value, until a paragraph shows it */
+    GString *stored;  /* the cell's value, until a paragraph shows it */
+    char stored_kind; /* 'n' for a number, 'd' for a date, or 0 */
+    DsWorkbook *workbook;
 } Content;
 
 /* And not in a comment on it. */
@@ -61,35 +64,55 @@ static void on_paragraph(DsXml *xml, gpointer data)
 {
     Content *content = data;
     ds_walk_separate(data, content->cell_depth ? ' ' : '\n');
-    /* Excel saves a long number as a narrow column shows it, so its text is looked at first. */
-    if (content->stored->len >= LONG_NUMBER_DIGITS && is_in_cell_itself(content) &&
-        strspn(content->stored->str, "0123456789") == content->stored->len) {
+    if (content->stored->len && content->stored_kind && is_in_cell_itself(content)) {
         content->walk.flags |= DS_RULE_VALUE;
         g_string_truncate(content->walk.value, 0);
     }
 }
 
+static void show_value(Content *content, const char *shown)
+{
+    GString *stored = content->stored;
+    /* Excel saves a long number as a narrow column shows it. */
+    if (stored->len >= LONG_NUMBER_DIGITS && strspn(stored->str, "0123456789") == stored->len &&
+        (strstr(shown, "E+") || *shown == '#'))
+        shown = stored->str;
+    ds_walk_write(&content->walk, shown, -1);
+    if (content->stored_kind == 'd' && !strstr(shown, g_string_truncate(stored, strcspn(stored->str, "T"))->str))
+        ds_workbook_keep(content->workbook, stored->str);
+    else if (content->stored_kind == 'n' && !g_str_equal(shown, stored->str))
+        ds_workbook_keep(content->workbook,
+                         ds_number_formats_plain(content->workbook->formats, g_ascii_strtod(stored->str, NULL), shown));
+}
+
 static void on_paragraph_end(gpointer data)
 {
     Content *content = data;
-    const char *shown = content->walk.value->str;
     if (content->walk.flags & DS_RULE_VALUE)
-        ds_walk_write(data, strstr(shown, "E+") || *shown == '#' ? content->stored->str : shown, -1);
+        show_value(content, content->walk.value->str);
     if (is_in_cell_itself(content))
         g_string_truncate(content->stored, 0);
     ds_walk_separate(data, content->cell_depth ? ' ' : '\n');
 }
 
+static void on_space(DsXml *xml, gpointer data)
+{
+    DsWalk *walk = data;
+    if (walk->flags & DS_RULE_VALUE)
+        g_string_append_c(walk->value, ' ');
+}
+
 static void on_cell(DsXml *xml, gpointer data)
 {
-    static const char *const attributes[] = {"value", "date-value", "string-value"};
     Content *content = data;
     content->cell_depth++;
     content->cell_aside = content->walk.flags & DS_RULE_ASIDE;
-    const char *value = NULL;
-    for (gsize i = 0; !value && i < G_N_ELEMENTS(attributes); i++)
-        value = ds_xml_attribute(xml, attributes[i]);
+    const char *number = ds_xml_attribute(xml, "value");
+    const char *date = number ? NULL : ds_xml_attribute(xml, "date-value");
+    const char *value = number ? number : date ? date : ds_xml_attribute(xml, "string-value");
+    content->stored_kind = number ? 'n' : date ? 'd' : 0;
     g_string_assign(content->stored, value ? value : "");
+    ds_workbook_keep_formula(content->workbook, ds_xml_attribute(xml, "formula"));
 }
 
 static void on_cell_end(gpointer data)
@@ -103,10 +126,8 @@ static void on_cell_end(gpointer data)
 static void on_table(DsXml *xml, gpointer data)
 {
     Content *content = data;
-    if (!content->is_spreadsheet || content->walk.element->depth > 3)
-        return;
-    ds_on_page(xml, data);
-    ds_walk_write(data, ds_xml_attribute(xml, "name"), -1);
+    if (content->is_spreadsheet && content->walk.element->depth <= 3)
+        ds_workbook_start_sheet(content->workbook, ds_xml_attribute(xml, "name"));
 }
 
 static void on_master_styles(DsXml *xml, gpointer data)
@@ -171,7 +192,7 @@ static void on_image(DsXml *xml, gpointer data)
 static const DsRule rules[] = {
     {DS_NS_ODF_TEXT, "p", DS_RULE_TEXT, 0, on_paragraph, on_paragraph_end},
     {DS_NS_ODF_TEXT, "h", DS_RULE_TEXT, '\n'},
-    {DS_NS_ODF_TEXT, "s", 0, ' '},
+    {DS_NS_ODF_TEXT, "s", 0, ' ', on_space},
     {DS_NS_ODF_TEXT, "tab", 0, '\t'},
     {DS_NS_ODF_TEXT, "tab-stop", 0, '\t'},
     {DS_NS_ODF_TEXT, "line-break", 0, '\n'},
@@ -246,26 +267,32 @@ static void read_part(Content *content, const char *name)
     ds_part_problem(content->walk.text, name, error);
 }
 
+static gboolean read_parts(Content *content, GError **error)
+{
+    read_part(content, "content.xml");
+    content->is_spreadsheet = FALSE;
+    const GPtrArray *names = ds_package_names(content->package);
+    for (guint i = 0; i < names->len && !ds_text_full(content->walk.text); i++) {
+        const char *name = names->pdata[i];
+        if (g_str_has_suffix(name, "styles.xml") || g_str_has_suffix(name, "/content.xml") ||
+            g_str_has_prefix(name, "Basic/"))
+            read_part(content, name);
+    }
+    return ds_package_check(content->package, error);
+}
+
 static gboolean read_text(DsReader *base, DsText *text, GError **error)
 {
     DsPackageReader *reader = (DsPackageReader *)base;
     g_autoptr(GHashTable) pictures = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) stored = g_string_new(NULL);
-    Content content = {{rules, text}, reader->package, "", pictures, .stored = stored};
+    g_autoptr(DsWorkbook) workbook = ds_workbook_new(text);
+    Content content = {{rules, text}, reader->package, "", pictures, .stored = stored, .workbook = workbook};
     content.is_spreadsheet = strstr(reader->type, "spreadsheet") || strstr(reader->type, "calc");
-    if (is_flat(reader))
-        return ds_walk_source(&content.walk, reader->input->source, error);
-
-    read_part(&content, "content.xml");
-    content.is_spreadsheet = FALSE;
-    const GPtrArray *names = ds_package_names(reader->package);
-    for (guint i = 0; i < names->len && !ds_text_full(text); i++) {
-        const char *name = names->pdata[i];
-        if (g_str_has_suffix(name, "styles.xml") || g_str_has_suffix(name, "/content.xml") ||
-            g_str_has_prefix(name, "Basic/"))
-            read_part(&content, name);
-    }
-    return ds_package_check(reader->package, error);
+    gboolean whole =
+        is_flat(reader) ? ds_walk_source(&content.walk, reader->input->source, error) : read_parts(&content, error);
+    ds_workbook_show_kept(workbook);
+    return whole;
 }
 
 typedef struct {

@@ -36,7 +36,7 @@ static const struct {
 
 typedef struct {
     DsWalk walk;
-    DsNumberFormats *formats;
+    DsWorkbook *workbook;
     GHashTable *styles; /* from a style's id to its format's */
     char *style;        /* being read */
     guint format;       /* of the cell */
@@ -72,19 +72,19 @@ static void on_number_format(DsXml *xml, gpointer data)
     }
     guint id = code ? FIRST_CUSTOM_FORMAT + g_hash_table_size(sheet->styles) : DS_NUMBER_FORMAT_GENERAL;
     if (code)
-        ds_number_formats_define(sheet->formats, id, code);
+        ds_number_formats_define(sheet->workbook->formats, id, code);
     set_format(sheet, id);
 }
 
 static void on_worksheet(DsXml *xml, gpointer data)
 {
-    ds_on_page(xml, data);
-    ds_walk_write(data, ds_xml_attribute(xml, "Name"), -1);
+    ds_workbook_start_sheet(((Spreadsheet *)data)->workbook, ds_xml_attribute(xml, "Name"));
 }
 
 static void on_cell(DsXml *xml, gpointer data)
 {
     ((Spreadsheet *)data)->format = format_of_style(data, ds_xml_attribute(xml, "StyleID"));
+    ds_workbook_keep_formula(((Spreadsheet *)data)->workbook, ds_xml_attribute(xml, "Formula"));
 }
 
 static void on_data(DsXml *xml, gpointer data)
@@ -101,10 +101,9 @@ static void on_data_end(gpointer data)
     g_autoptr(GDateTime) date = utc ? g_date_time_new_from_iso8601(value->str, utc) : NULL;
     if (date) {
         double days = (double)g_date_time_to_unix(date) / (24 * 60 * 60) + DAYS_FROM_1900_TO_1970;
-        ds_number_formats_show(sheet->formats, sheet->format ? sheet->format : ISO_DATE_FORMAT, days - (days < 61),
-                               sheet->walk.text);
+        ds_workbook_show_number(sheet->workbook, sheet->format ? sheet->format : ISO_DATE_FORMAT, days - (days < 61));
     } else if (sheet->type == 'N') {
-        ds_show_stored_number(sheet->formats, sheet->format, value, sheet->walk.text);
+        ds_workbook_show_numeral(sheet->workbook, sheet->format, value);
     } else if (sheet->type == 'B') {
         ds_walk_write(&sheet->walk, *value->str == '0' ? "FALSE" : "TRUE", -1);
     } else {
@@ -139,11 +138,12 @@ static gboolean read_spreadsheet(DsReader *reader, DsText *text, GError **error)
         {DS_ANY_NS, "Footer", .start = on_header},
         {0},
     };
-    g_autoptr(DsNumberFormats) formats = ds_number_formats_new();
+    g_autoptr(DsWorkbook) workbook = ds_workbook_new(text);
     g_autoptr(GHashTable) styles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    ds_number_formats_define(formats, ISO_DATE_FORMAT, "yyyy-mm-dd hh:mm:ss");
-    Spreadsheet sheet = {{rules, text}, formats, styles};
+    ds_number_formats_define(workbook->formats, ISO_DATE_FORMAT, "yyyy-mm-dd hh:mm:ss");
+    Spreadsheet sheet = {{rules, text}, workbook, styles};
     gboolean whole = ds_walk_source(&sheet.walk, source_of(reader), error);
+    ds_workbook_show_kept(workbook);
     g_free(sheet.style);
     return whole;
 }

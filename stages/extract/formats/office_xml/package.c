@@ -201,7 +201,8 @@ void ds_show_picture(GBytes *picture, DsText *text)
     if (ds_cursor_match(&head, "\x1f\x8b", 2)) {
         g_autoptr(DsStream) stream = ds_decoder_new(DS_CODEC_GZIP, ds_stream_new_bytes(picture));
         g_autoptr(GBytes) metafile = ds_stream_read_all(stream, DS_PART_LIMIT, NULL);
-        ds_metafile_text(ds_cursor_of(metafile), text);
+        if (!ds_metafile_text(ds_cursor_of(metafile), text))
+            ds_text_damaged_picture(text);
     } else if (head.size && !ds_metafile_text(head, text)) {
         ds_text_picture_bytes(text, picture);
     }
@@ -213,7 +214,7 @@ void ds_package_picture(DsPackage *package, const char *name, DsText *text)
     GError *error = NULL;
     if (ds_part_named(name, ".svg")) {
         ds_walk_part(&(DsWalk){svg_rules, .text = text}, package, name, &error);
-    } else if (ds_part_named(name, ".emf .wmf .emz .wmz")) {
+    } else if (ds_part_named(name, ".emf .wmf .emz .wmz .pct .pict .pcz")) {
         g_autoptr(GBytes) bytes = ds_package_read(package, name, &error);
         if (bytes)
             ds_show_picture(bytes, text);

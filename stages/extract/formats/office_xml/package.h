@@ -7,7 +7,7 @@
 #define DS_PART_LIMIT ((gsize)512 << 20)
 
 /* For ds_part_named(). */
-#define DS_PICTURE_EXTENSIONS ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .heic .svg .emf .wmf"
+#define DS_PICTURE_EXTENSIONS ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .heic .svg .emf .wmf .pct .pict"
 
 typedef struct DsPackage DsPackage;
 

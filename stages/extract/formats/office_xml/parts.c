@@ -3,6 +3,9 @@
 #include <fnmatch.h>
 
 #include "stages/extract/cursor.h"
+#include "stages/extract/formats/office_binary/control.h"
+#include "stages/extract/formats/office_binary/vba.h"
+#include "stages/extract/formats/office_xml/custom_xml.h"
 #include "stages/extract/formats/office_xml/markup.h"
 #include "stages/extract/formats/office_xml/numbering.h"
 #include "stages/extract/formats/office_xml/workbook.h"
@@ -35,6 +38,9 @@ static const struct {
     {"xlMacrosheet", DS_ROLE_SHEET},
     {"xlIntlMacrosheet", DS_ROLE_SHEET},
     {"pivotCacheDefinition", DS_ROLE_MARKUP},
+    {"pivotCacheRecords", DS_ROLE_MARKUP},
+    {"revisionHeaders", DS_ROLE_MARKUP},
+    {"revisionLog", DS_ROLE_MARKUP},
     {"externalLink", DS_ROLE_MARKUP},
     {"connections", DS_ROLE_MARKUP},
     {"person", DS_ROLE_MARKUP},
@@ -49,6 +55,10 @@ static const struct {
     {"pages", DS_ROLE_MARKUP},
     {"page", DS_ROLE_SLIDE, "visio/pages/page*.xml"},
     {"master", DS_ROLE_LAYOUT},
+    {"customXml", DS_ROLE_CUSTOM_XML},
+    {"control", DS_ROLE_MARKUP},
+    {"activeXControlBinary", DS_ROLE_CONTROL},
+    {"vbaProject", DS_ROLE_MACROS, "*/vbaProject.bin"},
     {"oleObject", DS_ROLE_OLE_OBJECT, "*/embeddings/*"},
     {"package", DS_ROLE_EMBEDDED},
     {"aFChunk", DS_ROLE_EMBEDDED},
@@ -94,10 +104,22 @@ static gboolean read_web_chunk(DsPart *part, GError **error)
     return bytes != NULL;
 }
 
+static gboolean read_binary(DsPart *part, void (*read)(GBytes *, DsText *), GError **error)
+{
+    g_autoptr(GBytes) bytes = ds_package_read(part->package, part->name, error);
+    if (bytes)
+        read(bytes, part->text);
+    return bytes != NULL;
+}
+
 static gboolean read_content(DsPart *part, GError **error)
 {
     if (part->role == DS_ROLE_WEB_CHUNK)
         return read_web_chunk(part, error);
+    if (part->role == DS_ROLE_CUSTOM_XML)
+        return ds_custom_xml_read(part, error);
+    if (part->role == DS_ROLE_CONTROL || part->role == DS_ROLE_MACROS)
+        return read_binary(part, part->role == DS_ROLE_CONTROL ? ds_controls_text : ds_vba_file_text, error);
     if (ds_part_named(part->name, ".bin"))
         return ds_xlsb_read_part(part, error);
     if (part->role == DS_ROLE_WORKBOOK)
@@ -186,6 +208,13 @@ const char *ds_part_link(DsPart *part, const char *id)
     return relationship && relationship->external && is_new(part, relationship->target) ? relationship->target : NULL;
 }
 
+/* And not only short of a reader for some picture. */
+static gboolean is_damaged(const DsText *text)
+{
+    const GPtrArray *problems = ds_text_problems(text);
+    return problems->len > 1 || (problems->len && ds_cause_of(problems->pdata[0]) != DS_CAUSE_UNSUPPORTED);
+}
+
 /* The pictures of layouts that no slide uses are decoration, so a presentation's count only if it is damaged. */
 static void read_strays(DsPart *root, gboolean damaged)
 {
@@ -213,10 +242,10 @@ void ds_parts_read(DsPackage *package, const char *main_part, DsRole role, DsTex
     read_part(&root, main_part, role);
 
     root.name = main_part;
-    gboolean damaged = ds_text_problems(text)->len > 0;
-    read_strays(&root, damaged);
+    read_strays(&root, is_damaged(text));
     for (guint i = 0; i < templates->len; i++)
         read_part(&root, templates->pdata[i], DS_ROLE_TEMPLATE);
-    if (ds_text_problems(text)->len)
+    ds_workbook_show_kept(workbook);
+    if (is_damaged(text))
         ds_workbook_show_unused_strings(workbook);
 }

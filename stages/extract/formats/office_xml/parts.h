@@ -13,6 +13,9 @@ typedef enum {
     DS_ROLE_TEMPLATE,
     DS_ROLE_PICTURE,
     DS_ROLE_WEB_CHUNK, /* HTML or plain text that Word shows as part of the document */
+    DS_ROLE_CUSTOM_XML,
+    DS_ROLE_CONTROL,
+    DS_ROLE_MACROS,
     DS_ROLE_OLE_OBJECT,
     DS_ROLE_EMBEDDED,
 } DsRole;

@@ -62,7 +62,7 @@ void ds_walk_write(DsWalk *walk, const char *utf8, gssize size)
 
 static void end_aside_line(GString *aside)
 {
-    if (aside->len && aside->str[aside->len - 1] == ' ')
+    if (aside->len && (aside->str[aside->len - 1] == ' ' || aside->str[aside->len - 1] == '\t'))
         g_string_truncate(aside, aside->len - 1);
     ds_aside_break(aside);
 }

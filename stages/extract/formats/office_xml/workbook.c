@@ -1,13 +1,24 @@
 #include "stages/extract/formats/office_xml/workbook.h"
 
+#include "stages/extract/formats/office_binary/field.h"
+
 /* The top bit of a string's end says that a cell has shown it. */
 #define SHOWN 0x80000000U
+
+/* In a text longer than this, kept values wait for the last sheet, so that --maxContentLength cuts them first. */
+#define SHORT_TEXT (1 << 20)
+#define MAX_KEPT (32 << 20)
 
 DsWorkbook *ds_workbook_new(DsText *text)
 {
     DsWorkbook *workbook = g_new(DsWorkbook, 1);
-    *workbook = (DsWorkbook){text, ds_number_formats_new(), g_array_new(FALSE, FALSE, sizeof(guint32)),
-                             g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(guint32))};
+    *workbook = (DsWorkbook){text,
+                             ds_number_formats_new(),
+                             g_array_new(FALSE, FALSE, sizeof(guint32)),
+                             g_string_new(NULL),
+                             g_array_new(FALSE, FALSE, sizeof(guint32)),
+                             g_string_new(NULL),
+                             .pivot_fields = g_string_new(NULL)};
     return workbook;
 }
 
@@ -17,6 +28,8 @@ void ds_workbook_free(DsWorkbook *workbook)
     g_array_unref(workbook->style_formats);
     g_string_free(workbook->strings, TRUE);
     g_array_unref(workbook->string_ends);
+    g_string_free(workbook->kept, TRUE);
+    g_string_free(workbook->pivot_fields, TRUE);
     g_free(workbook);
 }
 
@@ -77,23 +90,60 @@ void ds_workbook_show_unused_strings(DsWorkbook *workbook)
     }
 }
 
-void ds_workbook_read_sheet(DsPart *part, const char *name, const char *relationship_id)
+void ds_workbook_show_kept(DsWorkbook *workbook)
 {
-    ds_text_page(part->text);
-    ds_text_append(part->text, name, -1);
-    ds_part_follow(part, relationship_id);
+    ds_text_aside(workbook->text, workbook->kept);
+    memset(workbook->recently_kept, 0, sizeof workbook->recently_kept);
 }
 
-void ds_show_stored_number(DsNumberFormats *formats, guint id, const GString *stored, DsText *text)
+void ds_workbook_keep(DsWorkbook *workbook, const char *value)
+{
+    if (!value || !value[strspn(value, " !#$%&'()*+,-./:;<=>?@[\\]_|")])
+        return;
+    GString *kept = workbook->kept;
+    gsize size = strlen(value);
+    guint32 *recent = &workbook->recently_kept[g_str_hash(value) % DS_RECENTLY_KEPT];
+    if (strncmp(kept->str + *recent, value, size) == 0 && kept->str[*recent + size] == '\t')
+        return;
+    *recent = kept->len;
+    g_string_append_c(g_string_append_len(kept, value, (gssize)size), '\t');
+    if (kept->len > MAX_KEPT)
+        ds_workbook_show_kept(workbook);
+}
+
+void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula)
+{
+    for (const char *start, *end; formula && (start = strchr(formula, '"')) && (end = strchr(start + 1, '"'));) {
+        g_autofree char *string = g_strndup(start + 1, end - start - 1);
+        ds_workbook_keep(workbook, string);
+        formula = end + 1;
+    }
+}
+
+void ds_workbook_start_sheet(DsWorkbook *workbook, const char *name)
+{
+    if (ds_text_size(workbook->text) + workbook->kept->len < SHORT_TEXT)
+        ds_workbook_show_kept(workbook);
+    ds_text_page(workbook->text);
+    ds_text_append(workbook->text, name, -1);
+    ds_text_separate(workbook->text, '\n');
+}
+
+void ds_workbook_show_number(DsWorkbook *workbook, guint format, double value)
+{
+    ds_workbook_keep(workbook, ds_number_formats_show(workbook->formats, format, value, workbook->text));
+}
+
+void ds_workbook_show_numeral(DsWorkbook *workbook, guint format, const GString *numeral)
 {
     /* Programs other than Excel store more digits of an account number than a double has. */
-    char *end = stored->str;
-    gboolean is_plain = id == DS_NUMBER_FORMAT_GENERAL && strspn(stored->str, "-0123456789") == stored->len;
-    double value = is_plain ? 0 : g_ascii_strtod(stored->str, &end);
-    if (end == stored->str || *end)
-        ds_text_append(text, stored->str, (gssize)stored->len);
+    char *end = numeral->str;
+    gboolean is_plain = format == DS_NUMBER_FORMAT_GENERAL && strspn(numeral->str, "-0123456789") == numeral->len;
+    double value = is_plain ? 0 : g_ascii_strtod(numeral->str, &end);
+    if (end == numeral->str || *end)
+        ds_text_append(workbook->text, numeral->str, (gssize)numeral->len);
     else
-        ds_number_formats_show(formats, id, value, text);
+        ds_workbook_show_number(workbook, format, value);
 }
 
 static gboolean read_escape(const char *at, gunichar *unit)

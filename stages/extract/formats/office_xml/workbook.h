@@ -1,16 +1,21 @@
-/* What the sheets of an XLSX or XLSB workbook share: strings and number formats. */
+/* What the sheets of a workbook share, in any format: strings, number formats, and what cells hold but do not show. */
 #pragma once
 
 #include "stages/extract/formats/office_xml/cell.h"
 #include "stages/extract/formats/office_xml/number_format.h"
 #include "stages/extract/formats/office_xml/parts.h"
 
+#define DS_RECENTLY_KEPT 1024
+
 struct DsWorkbook {
     DsText *text;
     DsNumberFormats *formats;
-    GArray *style_formats; /* guint32: the format id of each cell style */
-    GString *strings;      /* the shared strings, end to end */
-    GArray *string_ends;   /* guint32 */
+    GArray *style_formats;                   /* guint32: the format id of each cell style */
+    GString *strings;                        /* the shared strings, end to end */
+    GArray *string_ends;                     /* guint32 */
+    GString *kept;                           /* values, each followed by a tab */
+    guint32 recently_kept[DS_RECENTLY_KEPT]; /* offsets in `kept`, by hash */
+    GString *pivot_fields;                   /* how the records of an XLSB's last pivot cache hold each field */
 };
 
 DsWorkbook *ds_workbook_new(DsText *text);
@@ -31,11 +36,22 @@ guint ds_workbook_format_of(const DsWorkbook *workbook, guint64 style);
 /* Writes the strings that no cell has shown: all that is left of a sheet that was lost. */
 void ds_workbook_show_unused_strings(DsWorkbook *workbook);
 
-/* Starts a page with the sheet's name, and reads the sheet. */
-void ds_workbook_read_sheet(DsPart *part, const char *name, const char *relationship_id);
+/* Shows a number, and keeps its plain form. */
+void ds_workbook_show_number(DsWorkbook *workbook, guint format, double value);
 
-/* Shows a number that XML holds. Anything else is written as it is. */
-void ds_show_stored_number(DsNumberFormats *formats, guint id, const GString *stored, DsText *text);
+/* The same for a number that XML holds. Anything else is written as it is. */
+void ds_workbook_show_numeral(DsWorkbook *workbook, guint format, const GString *numeral);
+
+/* Keeps a value, or the strings in the text of a formula, to follow the sheet's cells, so that it parts no row. Most
+ * repeats are dropped. Each may be NULL. */
+void ds_workbook_keep(DsWorkbook *workbook, const char *value);
+void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula);
+
+/* Writes what is still kept, after the last sheet. */
+void ds_workbook_show_kept(DsWorkbook *workbook);
+
+/* Starts a page with the sheet's name, which may be NULL. */
+void ds_workbook_start_sheet(DsWorkbook *workbook, const char *name);
 
 /* Decodes the _x000D_ escapes of an ST_Xstring in place. */
 GString *ds_xstring_unescape(GString *string);

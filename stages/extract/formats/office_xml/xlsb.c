@@ -1,4 +1,5 @@
 /* Excel's binary workbooks ([MS-XLSB]): the parts of an XLSX, each as a run of records. */
+#include "stages/extract/formats/office_binary/formula.h"
 #include "stages/extract/formats/office_binary/records.h"
 #include "stages/extract/formats/office_xml/workbook.h"
 #include "stages/extract/formats/plain/window.h"
@@ -19,15 +20,39 @@ enum {
     BRT_SHORT_RK = 13,
     BRT_SHORT_ISST = 18,
     BRT_SST_ITEM = 19,
+    BRT_PCDI_NUMBER = 21,
+    BRT_PCDI_STRING = 24,
+    BRT_PCDI_DATETIME = 25,
+    BRT_PCR_RECORD = 33,
     BRT_FMT = 44,
     BRT_XF = 47,
     BRT_CELL_RSTRING = 62,
+    BRT_DVAL = 64,
     BRT_WB_PROP = 153,
     BRT_BUNDLE_SH = 156,
+    BRT_BEGIN_PIVOT_CACHE_DEF = 179,
+    BRT_BEGIN_PCD_FIELD = 183,
+    BRT_BEGIN_PCDF_ATBL = 189,
+    BRT_BEGIN_PCDI_RUN = 191,
+    BRT_BEGIN_EC_DB_PROPS = 203,
+    BRT_EXTERN_CELL_REAL = 368,
+    BRT_EXTERN_CELL_STRING = 371,
+    BRT_ARR_FMLA = 426,
+    BRT_SHR_FMLA = 427,
     BRT_BEGIN_HEADER_FOOTER = 479,
     BRT_BEGIN_CELL_XFS = 617,
     BRT_COMMENT_AUTHOR = 632,
     BRT_COMMENT_TEXT = 637,
+};
+
+/* BrtBeginPCDFAtbl's flags, and BrtBeginPCDIRun's kinds. */
+enum {
+    FIELD_DATES = 0x04,
+    FIELD_TEXT = 0x08,
+    FIELD_NUMBERS = 0x40,
+    RUN_NUMBERS = 0x01,
+    RUN_STRINGS = 0x02,
+    RUN_ERRORS = 0x10,
 };
 
 /* Far more than a record with the longest string that Excel allows. */
@@ -135,7 +160,8 @@ static gboolean on_workbook_record(gpointer data, guint type, DsCursor record)
         ds_cursor_skip(&record, ds_u8_at(record, 12) == 'r' ? 8 : 12);
         g_autofree char *id = ds_decode(take_string(&record), DS_UTF16LE);
         g_autofree char *name = ds_decode(take_string(&record), DS_UTF16LE);
-        ds_workbook_read_sheet(part, name, id);
+        ds_workbook_start_sheet(part->workbook, name);
+        ds_part_follow(part, id);
     }
     return TRUE;
 }
@@ -147,15 +173,21 @@ static void show_rich_string(DsCursor *record, DsText *text)
     ds_text_append(text, string->str, (gssize)string->len);
 }
 
+static void keep_formula_strings(DsWorkbook *workbook, DsCursor record, guint before_tokens)
+{
+    ds_cursor_skip(&record, before_tokens);
+    ds_formula_keep_strings(ds_cursor_sub(&record, ds_cursor_u32(&record)), DS_BIFF_XLSB, NULL, workbook);
+}
+
 /* `record` stands after the column. */
 static void show_cell(DsWorkbook *workbook, guint type, DsCursor record)
 {
     guint format = ds_workbook_format_of(workbook, ds_cursor_u32(&record) & 0xffffff);
     DsText *text = workbook->text;
     if (type == BRT_CELL_RK)
-        ds_number_formats_show(workbook->formats, format, ds_rk_number(ds_cursor_u32(&record)), text);
+        ds_workbook_show_number(workbook, format, ds_rk_number(ds_cursor_u32(&record)));
     else if (type == BRT_CELL_REAL || type == BRT_FMLA_NUM)
-        ds_number_formats_show(workbook->formats, format, ds_cursor_double(&record), text);
+        ds_workbook_show_number(workbook, format, ds_cursor_double(&record));
     else if (type == BRT_CELL_ISST)
         ds_workbook_show_string(workbook, ds_cursor_u32(&record));
     else if (type == BRT_CELL_ST || type == BRT_FMLA_STRING)
@@ -167,6 +199,84 @@ static void show_cell(DsWorkbook *workbook, guint type, DsCursor record)
     else
         ds_text_append(text, ds_cell_error_name(ds_cursor_u8(&record)), -1);
     ds_text_separate(text, '\t');
+    if (type >= BRT_FMLA_STRING && type <= BRT_FMLA_ERROR)
+        keep_formula_strings(workbook, record, 2);
+}
+
+static void show_lines(DsCursor record, guint count, DsText *text)
+{
+    for (; count; count--) {
+        ds_text_separate(text, '\n');
+        show_string(&record, text);
+    }
+    ds_text_separate(text, '\n');
+}
+
+/* `kind` is 'n' for a number, 'd' for a date, 's' for a string, or 'i' for the index of an item that was shown. */
+static void show_cached(DsWorkbook *workbook, char kind, DsCursor *record)
+{
+    if (kind == 'n')
+        ds_workbook_show_number(workbook, DS_NUMBER_FORMAT_GENERAL, ds_cursor_double(record));
+    else if (kind == 'd')
+        ds_show_pivot_date(ds_cursor_sub(record, 8), workbook->text);
+    else if (kind == 's')
+        show_string(record, workbook->text);
+    else
+        ds_cursor_skip(record, 4);
+    ds_text_separate(workbook->text, '\t');
+}
+
+/* The fields of the source come before those that are calculated, which the records leave out. */
+static void add_pivot_field(DsWorkbook *workbook, DsCursor record)
+{
+    guint flags = ds_cursor_u16(&record);
+    char kind = ds_cursor_u32(&record)                                ? 'i'
+                : flags & FIELD_NUMBERS                               ? 'n'
+                : (flags & (FIELD_DATES | FIELD_TEXT)) == FIELD_DATES ? 'd'
+                                                                      : 's';
+    if (workbook->pivot_fields->len < MAX_RECORD_SIZE)
+        g_string_append_c(workbook->pivot_fields, kind);
+}
+
+/* The items of pivot caches, and the cells that are cached from other workbooks. */
+static void read_cached(DsWorkbook *workbook, guint type, DsCursor record)
+{
+    switch (type) {
+    case BRT_BEGIN_PIVOT_CACHE_DEF:
+        g_string_truncate(workbook->pivot_fields, 0);
+        break;
+    case BRT_BEGIN_PCD_FIELD:
+        show_lines(ds_cursor_at(&record, 20, record.size), 1, workbook->text);
+        break;
+    case BRT_BEGIN_PCDF_ATBL:
+        add_pivot_field(workbook, record);
+        break;
+    case BRT_BEGIN_PCDI_RUN:
+        for (ds_cursor_seek(&record, 6); ds_cursor_left(&record) && ds_u16_at(record, 0) != RUN_ERRORS;)
+            show_cached(workbook,
+                        ds_u16_at(record, 0) == RUN_NUMBERS   ? 'n'
+                        : ds_u16_at(record, 0) == RUN_STRINGS ? 's'
+                                                              : 'd',
+                        &record);
+        break;
+    case BRT_PCR_RECORD:
+        ds_text_separate(workbook->text, '\n');
+        for (const char *kind = workbook->pivot_fields->str; *kind && ds_cursor_left(&record); kind++)
+            show_cached(workbook, *kind, &record);
+        break;
+    case BRT_PCDI_NUMBER:
+    case BRT_PCDI_STRING:
+    case BRT_PCDI_DATETIME:
+        show_cached(workbook, type == BRT_PCDI_NUMBER ? 'n' : type == BRT_PCDI_STRING ? 's' : 'd', &record);
+        break;
+    case BRT_EXTERN_CELL_REAL:
+    case BRT_EXTERN_CELL_STRING:
+        ds_cursor_skip(&record, 4); /* col */
+        show_cached(workbook, type == BRT_EXTERN_CELL_REAL ? 'n' : 's', &record);
+        break;
+    default:
+        break;
+    }
 }
 
 static gboolean on_sheet_record(gpointer data, guint type, DsCursor record)
@@ -187,6 +297,14 @@ static gboolean on_sheet_record(gpointer data, guint type, DsCursor record)
     } else if (type == BRT_COMMENT_AUTHOR || type == BRT_COMMENT_TEXT) {
         (type == BRT_COMMENT_AUTHOR ? show_string : show_rich_string)(&record, part->text);
         ds_text_separate(part->text, '\n');
+    } else if (type == BRT_ARR_FMLA || type == BRT_SHR_FMLA) {
+        keep_formula_strings(part->workbook, record, type == BRT_ARR_FMLA ? 17 : 16);
+    } else if (type == BRT_DVAL) { /* after its ranges, the titles and texts of its error and its prompt */
+        show_lines(ds_cursor_at(&record, 8 + 16 * (guint64)ds_u32_at(record, 4), record.size), 4, part->text);
+    } else if (type == BRT_BEGIN_EC_DB_PROPS) { /* the connection string, and the command if there is one */
+        show_lines(ds_cursor_at(&record, 5, record.size), 2, part->text);
+    } else {
+        read_cached(part->workbook, type, record);
     }
     return !ds_text_full(part->text);
 }

@@ -81,6 +81,7 @@ typedef struct {
     CellType type;
     guint format;
     GString *formula; /* until the cell turns out to have a value */
+    gboolean holds_macros;
 } Sheet;
 
 static void on_workbook_properties(DsXml *xml, gpointer data)
@@ -92,7 +93,9 @@ static void on_workbook_properties(DsXml *xml, gpointer data)
 
 static void on_sheet(DsXml *xml, gpointer data)
 {
-    ds_workbook_read_sheet(((Sheet *)data)->part, ds_xml_attribute(xml, "name"), ds_xml_attribute(xml, "id"));
+    DsPart *part = ((Sheet *)data)->part;
+    ds_workbook_start_sheet(part->workbook, ds_xml_attribute(xml, "name"));
+    ds_part_follow(part, ds_xml_attribute(xml, "id"));
 }
 
 gboolean ds_xlsx_read_workbook(DsPart *part, GError **error)
@@ -107,6 +110,11 @@ gboolean ds_xlsx_read_workbook(DsPart *part, GError **error)
     ds_workbook_load(part, read_shared);
     Sheet workbook = {{rules, part->text}, part};
     return ds_walk_part(&workbook.walk, part->package, part->name, error);
+}
+
+static void on_macro_sheet(DsXml *xml, gpointer data)
+{
+    ((Sheet *)data)->holds_macros = TRUE;
 }
 
 static void on_cell(DsXml *xml, gpointer data)
@@ -138,12 +146,14 @@ static void on_value_end(gpointer data)
     Sheet *sheet = data;
     const GString *value = sheet->walk.value;
     DsWorkbook *workbook = sheet->part->workbook;
-    if (sheet->formula->len && (value->len || sheet->type == CELL_TEXT))
+    if (sheet->formula->len && !sheet->holds_macros && (value->len || sheet->type == CELL_TEXT)) {
+        ds_workbook_keep_formula(workbook, sheet->formula->str);
         g_string_truncate(sheet->formula, 0);
+    }
     if (!value->len)
         return;
     if (sheet->type == CELL_NUMBER)
-        ds_show_stored_number(workbook->formats, sheet->format, value, workbook->text);
+        ds_workbook_show_numeral(workbook, sheet->format, value);
     else if (sheet->type == CELL_SHARED)
         ds_workbook_show_string(workbook, g_ascii_strtoull(value->str, NULL, 10));
     else if (sheet->type == CELL_BOOLEAN)
@@ -157,6 +167,7 @@ static void on_cell_end(gpointer data)
 {
     Sheet *sheet = data;
     if (sheet->formula->len) {
+        ds_text_separate(sheet->walk.text, '\t');
         ds_text_append(sheet->walk.text, g_string_prepend_c(sheet->formula, '=')->str, -1);
         g_string_truncate(sheet->formula, 0);
     }
@@ -186,6 +197,7 @@ gboolean ds_xlsx_read_sheet(DsPart *part, GError **error)
         {DS_ANY_NS, "firstFooter", DS_RULE_VALUE, .end = on_header_end},
         {DS_ANY_NS, "dataValidation", .attributes = {"prompt", "error"}},
         {DS_ANY_NS, "hyperlink", .attributes = {"tooltip"}},
+        {DS_ANY_NS, "macrosheet", .start = on_macro_sheet},
         {DS_ANY_NS, "extLst", DS_RULE_SKIP},
         {0},
     };

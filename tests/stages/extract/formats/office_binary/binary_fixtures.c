@@ -144,3 +144,30 @@ GString *xls_stream(GString *globals, GString *sheet)
     put(biff_record(stream, 0x809, put(NULL, "hhz", 0x600, 0x10, 12)), "G", sheet);
     return biff_record(stream, 0x0a, put(NULL, ""));
 }
+
+/* One chunk of literals alone. Takes `plain`. */
+static GString *vba_compressed(GString *plain)
+{
+    GString *tokens = put(NULL, "");
+    for (gsize at = 0; at < plain->len; at += 8)
+        g_string_append_len(put(tokens, "b", 0), plain->str + at, (gssize)MIN(8, plain->len - at));
+    g_string_free(plain, TRUE);
+    return put(NULL, "bhG", 1, 0xb000 | (guint)(tokens->len - 1), tokens);
+}
+
+GString *vba_dir(void)
+{
+    return vba_compressed(put(NULL, "hihhizhishii", 0x03, 2, 1251, 0x09, 4, 6, 0x1a, 6, "Module", 0x31, 4, 5));
+}
+
+GString *vba_module(const char *source)
+{
+    return put(NULL, "sG", "cache", vba_compressed(put(NULL, "s", source)));
+}
+
+GString *text_box_control(const char *value)
+{
+    guint size = strlen(value), mask = 1 << 0 | 1 << 6 | 1 << 8 | 1 << 9 | 1 << 22;
+    GString *control = put(NULL, "ihhbbbbbbbb", 0x8bd21d10, 0xec42, 0x11ce, 0x9e, 0x0d, 0, 0xaa, 0, 0x60, 2, 0xf3);
+    return put(control, "hhiiibzhizs", 0x200, 28 + size, mask, 0, 0x2c80481b, 1, 1, '*', 0x80000000 | size, 8, value);
+}

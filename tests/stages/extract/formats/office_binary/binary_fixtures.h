@@ -44,3 +44,10 @@ void assert_binary_reads(GString *file, DsState state, const char *content);
 /* A Word 97 document that holds the text, and a workbook of one sheet with these records, which are taken. */
 GString *doc_stream(const char *text, GString **table);
 GString *xls_stream(GString *globals, GString *sheet);
+
+/* The streams "dir" and "Module" of a VBA project whose one module has this short source. */
+GString *vba_dir(void);
+GString *vba_module(const char *source);
+
+/* A text box control that holds the value, behind its class id. */
+GString *text_box_control(const char *value);

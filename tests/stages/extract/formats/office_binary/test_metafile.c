@@ -40,12 +40,22 @@ static void a_bitmap_goes_to_ocr_as_a_bmp_file(void **state)
     assert_int_equal(ds_u32_at(file, 10), file.size - 8);
 }
 
+static void text_in_glyph_numbers_is_a_gap(void **state)
+{
+    GString *emf = put(NULL, "ii@s@", 1, 88, 40, " EMF", 88);
+    draw(emf, 0, 0, "$%&");
+    patch_u32(emf, 88 + 52, 0x10);
+    draw(emf, 0, 20, "two");
+    assert_binary_reads(emf, DS_STATE_PARTIAL, "two");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_are_joined_by_where_they_are_drawn),
         cmocka_unit_test(a_wmf_on_its_own_is_read),
         cmocka_unit_test(a_bitmap_goes_to_ocr_as_a_bmp_file),
+        cmocka_unit_test(text_in_glyph_numbers_is_a_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -104,12 +104,54 @@ static void a_lost_directory_leaves_the_text_and_objects(void **state)
     assert_string_equal(document_named(documents, "note.txt")->content, "the marker");
 }
 
+static void macros_are_text_and_sounds_are_children(void **state)
+{
+    GString *macros = container(0, RT_VBA_INFO, art_record(2, 0, RT_VBA_INFO_ATOM, put(NULL, "iii", 2, 1, 2)));
+    GString *sound = container(0, RT_SOUND, art_record(0, 0, RT_SOUND_DATA_BLOB, put(NULL, "s", "its bytes")));
+    GString *project = compound_of((OleStream[]){{"VBA/dir", vba_dir()}, {"VBA/Module", vba_module("Beep")}, {0}});
+    GString *objects[] = {
+        container(0, RT_DOCUMENT, put(container(0, RT_LIST, macros), "G", container(5, RT_SOUND_COLLECTION, sound))),
+        art_record(0, 0, RT_EXTERNAL_OLE_OBJECT_STG, project)};
+    GString *stream = put(NULL, ""), *user = put(NULL, "zi", 16, save(stream, 0, 1, objects, 2));
+    g_autoptr(GPtrArray) documents =
+        read_binary(compound_of((OleStream[]){{DS_PPT_STREAM, stream}, {"Current User", user}, {0}}), NULL);
+    assert_string_equal(document_named(documents, "file")->content, "Beep");
+    assert_string_equal(document_named(documents, "object1")->content, "its bytes");
+}
+
+static GString *old_record(guint type, guint instance, GString *body)
+{
+    return put(NULL, "iiiiG", type, 0, (guint)body->len, instance, body);
+}
+
+static GString *old_slide(const char *text)
+{
+    GString *runs =
+        put(old_record(2030, 47, put(NULL, "s", "formats")), "G", old_record(2030, 53, put(NULL, "s", text)));
+    return old_record(1006, 0, put(old_record(1007, 0, put(NULL, "z", 32)), "G", old_record(2028, 0, runs)));
+}
+
+static GString *old_deck(guint cut)
+{
+    GString *stream = old_record(3, 0, old_record(1000, 0, put(old_slide("caf\xe9\rnoir"), "G", old_slide("second"))));
+    g_string_truncate(stream, stream->len - cut);
+    return compound_of((OleStream[]){{DS_PPT_STREAM, stream}, {"PersistentStorage Directory", put(NULL, "z", 8)}, {0}});
+}
+
+static void powerpoint_95_gives_its_slides_also_when_cut_short(void **state)
+{
+    assert_binary_reads(old_deck(0), DS_STATE_READ, "café\nnoir\nsecond");
+    assert_binary_reads(old_deck(3), DS_STATE_PARTIAL, "café\nnoir\nsec");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slides_are_pages_with_their_notes_and_comments),
         cmocka_unit_test(a_compressed_object_is_a_child),
         cmocka_unit_test(a_lost_directory_leaves_the_text_and_objects),
+        cmocka_unit_test(macros_are_text_and_sounds_are_children),
+        cmocka_unit_test(powerpoint_95_gives_its_slides_also_when_cut_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,7 +32,8 @@ static void cells_read_as_they_are_shown(void **state)
     biff_record(sheet, BIFF_BOOL_ERR, put(NULL, "hhhbb", 1, 0, 0, 7, 1));
     biff_record(sheet, BIFF_FORMULA, put(NULL, "hhhbzhz", 1, 1, 0, 0, 5, 0xffff, 8));
     biff_record(sheet, BIFF_STRING, wide_string("résultat"));
-    assert_binary_reads(workbook(globals, sheet), DS_STATE_READ, "Hidden\n1905-01-01\t1,234.56\n#DIV/0!\trésultat");
+    assert_binary_reads(workbook(globals, sheet), DS_STATE_READ,
+                        "Hidden\n1905-01-01\t1,234.56\n#DIV/0!\trésultat\n1234.56");
 }
 
 static void a_shared_string_goes_on_in_another_width(void **state)
@@ -99,13 +100,45 @@ static void a_lost_sheet_leaves_its_strings(void **state)
     assert_binary_reads(g_string_truncate(stream, stream->len - 24), DS_STATE_PARTIAL, "Hidden\nkept");
 }
 
+static void the_strings_of_a_formula_follow_the_sheet(void **state)
+{
+    /* A reference whose bytes look like the token of a string, and then a choice with its table of jumps. */
+    GString *tokens = put(NULL, "bhhbbhhh", 0x44, 0x1717, 0x17, 0x19, 4, 1, 0x17, 0x17);
+    put(tokens, "bbbsbbbwbbh", 0x17, 8, 0, "http://a", 0x17, 2, 1, "да", 0x42, 2, 359);
+    GString *sheet = biff_record(NULL, BIFF_FORMULA, put(NULL, "hhhdzhG", 0, 0, 0, 7.0, 6, (guint)tokens->len, tokens));
+    assert_binary_reads(workbook(nothing(), sheet), DS_STATE_READ, "Hidden\n7\nhttp://a\tда");
+}
+
+static void caches_controls_and_macros_are_read(void **state)
+{
+    GString *linked = biff_record(NULL, BIFF_CRN, put(NULL, "zbGbd", 4, 2, wide_string("linked"), 1, 2.5));
+    GString *pivot = biff_record(NULL, BIFF_SX_FDB, put(NULL, "zG", 14, wide_string("payee")));
+    biff_record(pivot, BIFF_SX_STRING, wide_string("Ann"));
+    biff_record(pivot, BIFF_SX_DTR, put(NULL, "hhbz", 2007, 5, 17, 3));
+    GString *file = compound_of((OleStream[]){
+        {"Workbook", xls_stream(linked, nothing())},
+        {"_SX_DB_CUR/0001", pivot},
+        {"Ctls", put(text_box_control("typed"), "sG", "its font", text_box_control("again"))},
+        {"_VBA_PROJECT_CUR/VBA/dir", vba_dir()},
+        {"_VBA_PROJECT_CUR/VBA/Module", vba_module("Kill ledger")},
+        {0},
+    });
+    assert_binary_reads(file, DS_STATE_READ, "linked\t2.5\nHidden\npayee\tAnn\t2007-05-17\ntyped\nagain\nKill ledger");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_long_number_is_found_as_typed),          cmocka_unit_test(cells_read_as_they_are_shown),
-        cmocka_unit_test(a_shared_string_goes_on_in_another_width), cmocka_unit_test(text_beside_the_cells_is_read),
-        cmocka_unit_test(a_tracked_change_gives_the_old_value),     cmocka_unit_test(excel_2_has_formats_in_its_cells),
-        cmocka_unit_test(excel_5_is_read_in_its_code_page),         cmocka_unit_test(a_lost_sheet_leaves_its_strings),
+        cmocka_unit_test(a_long_number_is_found_as_typed),
+        cmocka_unit_test(cells_read_as_they_are_shown),
+        cmocka_unit_test(a_shared_string_goes_on_in_another_width),
+        cmocka_unit_test(text_beside_the_cells_is_read),
+        cmocka_unit_test(a_tracked_change_gives_the_old_value),
+        cmocka_unit_test(excel_2_has_formats_in_its_cells),
+        cmocka_unit_test(excel_5_is_read_in_its_code_page),
+        cmocka_unit_test(a_lost_sheet_leaves_its_strings),
+        cmocka_unit_test(the_strings_of_a_formula_follow_the_sheet),
+        cmocka_unit_test(caches_controls_and_macros_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

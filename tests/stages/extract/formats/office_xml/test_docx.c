@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "tests/stages/extract/formats/office_binary/binary_fixtures.h"
 #include "tests/stages/extract/formats/office_xml/packages.h"
 
 #define RUN(text) "<w:r><w:t>" text "</w:t></w:r>"
@@ -69,7 +70,7 @@ static void every_part_with_text_is_read(void **state)
         {"word/footer7.xml", OOXML("w:ftr", PARAGRAPH("forgotten"))},
         {0},
     });
-    assert_reads_as(document, "pasted\n2007\nchief\nbody\nDRAFT\nAnn\nremark\nforgotten");
+    assert_reads_as(document, "pasted\n2007\n2007-05-17\nchief\nbody\nDRAFT\nAnn\nremark\nforgotten");
 }
 
 static void numbered_paragraphs_get_their_labels(void **state)
@@ -227,6 +228,25 @@ static void word_2003_xml_is_read_in_any_encoding(void **state)
     }
 }
 
+static void controls_custom_xml_and_macros_are_read(void **state)
+{
+    g_autoptr(GString) control = text_box_control("typed");
+    g_autoptr(GString) project =
+        compound_of((OleStream[]){{"VBA/dir", vba_dir()}, {"VBA/Module", vba_module("Beep")}, {0}});
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        DOCUMENT(PARAGRAPH("body")),
+        LINKS(RELATIONSHIP("c", "control", "x.xml") RELATIONSHIP("i", "customXml", "item.xml")
+                  RELATIONSHIP("v", "vbaProject", "v.bin")),
+        {"word/x.xml", "<ocx><ocxPr name='Size' value='9'/><ocxPr name='Caption' value='Sign'/></ocx>"},
+        {"word/_rels/x.xml.rels", RELATIONSHIPS(RELATIONSHIP("b", "activeXControlBinary", "x.bin"))},
+        {"word/x.bin", control->str, control->len},
+        {"word/item.xml", "<cover><phone>555</phone><schema>plumbing</schema></cover>"},
+        {"word/v.bin", project->str, project->len},
+        {0},
+    });
+    assert_reads_as(document, "body\nSign\ntyped\n555\nBeep");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +264,7 @@ int main(void)
         cmocka_unit_test(parts_that_refer_to_each_other_are_read_once),
         cmocka_unit_test(a_flat_package_reads_as_the_zipped_one),
         cmocka_unit_test(word_2003_xml_is_read_in_any_encoding),
+        cmocka_unit_test(controls_custom_xml_and_macros_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -96,6 +96,30 @@ static void built_in_ids_follow_the_date_system(void **state)
     assert_id_shows(formats, 15, 0, "1-Jan-04");
 }
 
+static void assert_plain(const char *code, double value, const char *wanted)
+{
+    g_autoptr(DsNumberFormats) formats = ds_number_formats_new();
+    g_autoptr(DsText) text = ds_text_new(-1, NULL, NULL);
+    ds_number_formats_define(formats, CUSTOM, code);
+    const char *plain = ds_number_formats_show(formats, CUSTOM, value, text);
+    assert_string_equal(plain ? plain : "", wanted);
+}
+
+static void a_value_has_a_plain_form_where_its_code_hides_that(void **state)
+{
+    assert_plain("#,##0;(#,##0)", -1019820.5, "-1019820.5");
+    assert_plain("0%", 0.217, "0.217");
+    assert_plain("0%", 1, "1");
+    assert_plain("00000", 123, "123");
+    assert_plain("#,##0", 1e6 / 3, "333333.33");
+    assert_plain("m/d/yy h:mm", 39219.5, "2007-05-17");
+    assert_plain("$0.00", 12.5, "");
+    assert_plain("0.00", 1.0 / 3, "");
+    assert_plain("General", 1e6 / 3, "");
+    assert_plain("yyyy-mm-dd", 39219, "");
+    assert_plain("h:mm", 0.5, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +130,7 @@ int main(void)
         cmocka_unit_test(fractions_take_the_nearest_denominator),
         cmocka_unit_test(dates_and_times_follow_their_codes),
         cmocka_unit_test(built_in_ids_follow_the_date_system),
+        cmocka_unit_test(a_value_has_a_plain_form_where_its_code_hides_that),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

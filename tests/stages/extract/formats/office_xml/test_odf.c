@@ -54,7 +54,7 @@ static void cells_keep_their_digits_and_repeats_cost_nothing(void **state)
               "table:number-columns-repeated='16000'/></table:table-row></table:table>")},
         {0},
     });
-    assert_reads_as(document, "Q1\n123456789012345\t$100,000,000,000\t7");
+    assert_reads_as(document, "Q1\n123456789012345\t$100,000,000,000\t7\n100000000000");
 }
 
 static void a_flat_presentation_has_pages_and_objects_but_no_prompts(void **state)

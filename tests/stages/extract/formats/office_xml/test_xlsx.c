@@ -36,8 +36,9 @@ static void cells_read_as_they_are_shown(void **state)
               ""),
         {0},
     });
-    assert_reads_as(document,
-                    "Accounts\nAnn Lee_x0041_\U0001F600\t2007-05-17\t1,599.99\nTRUE\tin line\t#REF!\t0.3\t=SUM(A1)");
+    assert_reads_as(
+        document,
+        "Accounts\nAnn Lee_x0041_\U0001F600\t2007-05-17\t1,599.99\nTRUE\tin line\t#REF!\t0.3\t=SUM(A1)\n1599.99");
 }
 
 static void a_long_account_number_is_found_as_typed(void **state)
@@ -120,7 +121,7 @@ static void a_binary_workbook_reads_as_the_xml_one(void **state)
                                "\x03\x09\1\0\0\0\0\0\0\0\x07"),
         {0},
     });
-    assert_reads_as(document, "Q\n\u00e9t\t17-May-07\n1.5\t#DIV/0!");
+    assert_reads_as(document, "Q\n\u00e9t\t17-May-07\n1.5\t#DIV/0!\n2007-05-17");
     assert_string_equal(document->content_type, "application/vnd.ms-excel.sheet.binary.macroenabled.12");
 }
 
@@ -133,7 +134,53 @@ static void excel_2003_xml_shows_its_cells_by_their_styles(void **state)
                       "<Cell StyleID='n'><Data Type='Number'>0.25</Data><Comment><Data><B>so</B> low</Data></Comment>"
                       "</Cell><Cell><Data Type='String'>end</Data></Cell></Row></Worksheet></Workbook>";
     g_autoptr(DsDocument) document = read_root("old.xls", xml, strlen(xml));
-    assert_reads_as(document, "Q1\n17-May-07\t25.0%\tend\nso low");
+    assert_reads_as(document, "Q1\n17-May-07\t25.0%\tend\nso low\n2007-05-17\t0.25");
+}
+
+static void what_cells_do_not_show_is_given_once_on_their_own_page(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        {"xl/workbook.xml", OOXML("workbook", "<sheet name='One' r:id='a'/><sheet name='Two' r:id='b'/>")},
+        {"xl/_rels/workbook.xml.rels", RELATIONSHIPS(RELATIONSHIP("a", "worksheet", "worksheets/sheet1.xml")
+                                                         RELATIONSHIP("b", "xlMacrosheet", "m.xml"))},
+        STYLES,
+        SHEET("<row><c s='2'><v>1000</v></c><c s='2'><v>1000</v></c>"
+              "<c t='str'><f>HYPERLINK(\"http://a\"&amp;\"/\",A1)</f><v>here</v></c></row>",
+              ""),
+        {"xl/m.xml", OOXML("macrosheet", "<row><c t='b'><f>EXEC(A1)</f><v>0</v></c></row>")},
+        {0},
+    });
+    assert_reads_as(document, "One\n1,000.00\t1,000.00\there\n1000\thttp://a\nTwo\nFALSE\t=EXEC(A1)");
+}
+
+static void a_pivot_cache_gives_the_rows_of_its_source(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        {"xl/workbook.xml", "<workbook/>"},
+        {"xl/_rels/workbook.xml.rels", RELATIONSHIPS(RELATIONSHIP("p", "pivotCacheDefinition", "p.xml"))},
+        {"xl/p.xml", OOXML("pivotCacheDefinition", "<cacheField name='payee'><s v='Ann'/></cacheField>")},
+        {"xl/_rels/p.xml.rels", RELATIONSHIPS(RELATIONSHIP("r", "pivotCacheRecords", "r.xml"))},
+        {"xl/r.xml", OOXML("pivotCacheRecords", "<r><x v='0'/><n v='2.5'/><s v='gift'/></r>")},
+        {0},
+    });
+    assert_reads_as(document, "payee\tAnn\n2.5\tgift");
+}
+
+static void a_binary_workbook_gives_its_formulas_strings_and_its_pivot_cache(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        BINARY("xl/workbook.bin", "\0\0"),
+        {"xl/_rels/workbook.bin.rels",
+         RELATIONSHIPS(RELATIONSHIP("s", "worksheet", "s.bin") RELATIONSHIP("p", "pivotCacheDefinition", "p.bin"))},
+        BINARY("xl/s.bin", "\x0a\x1d\0\0\0\0\0\0\0\0\1\0\0\x0e\0\0\0\x44\x17\0\0\0\x17\0\x17\2\0o\0k\0"),
+        BINARY("xl/p.bin", "\xbd\1\6\x08\0\1\0\0\0" /* a field with one item */
+                           "\xbf\1\x0c\2\0\1\0\0\0\1\0\0\0Q\0"
+                           "\xbd\1\6\x40\0\0\0\0\0" /* one of numbers */),
+        {"xl/_rels/p.bin.rels", RELATIONSHIPS(RELATIONSHIP("r", "pivotCacheRecords", "r.bin"))},
+        BINARY("xl/r.bin", "\x21\x0c\0\0\0\0\0\0\0\0\0\0\xf8\x3f"),
+        {0},
+    });
+    assert_reads_as(document, "TRUE\nQ\n1.5\nok");
 }
 
 int main(void)
@@ -148,6 +195,9 @@ int main(void)
         cmocka_unit_test(the_strings_of_a_lost_sheet_are_kept),
         cmocka_unit_test(a_binary_workbook_reads_as_the_xml_one),
         cmocka_unit_test(excel_2003_xml_shows_its_cells_by_their_styles),
+        cmocka_unit_test(what_cells_do_not_show_is_given_once_on_their_own_page),
+        cmocka_unit_test(a_pivot_cache_gives_the_rows_of_its_source),
+        cmocka_unit_test(a_binary_workbook_gives_its_formulas_strings_and_its_pivot_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
