@@ -4,6 +4,7 @@
 
 #include "store/category.h"
 #include "store/fields.h"
+#include "store/index/embedded/ids.h"
 #include "store/index/embedded/rows.h"
 #include "store/index/words.h"
 
@@ -108,6 +109,7 @@ static void delete_document(Batch *batch, gint64 key, const DsDocument *stored)
 {
     DsTextRow row = ds_text_row(stored);
     change_text(batch, key, TRUE, &row);
+    ds_ids_remove(batch->connection, stored->id, key);
     run(batch, ds_sql(batch->connection, "DELETE FROM documents WHERE key = ?", "i", key));
     run(batch, ds_sql(batch->connection, "DELETE FROM bodies WHERE key = ?", "i", key));
     run(batch, ds_sql(batch->connection, "DELETE FROM entities WHERE document = ?", "i", key));
@@ -136,6 +138,7 @@ static void apply_write(Batch *batch, DsChange *change)
                       change->type, change->category, change->language, ner_tags, change->version, children, change->id,
                       change->digest, change->title, change->path, change->reason));
     run(batch, ds_sql(connection, "INSERT INTO bodies VALUES(?,?,?)", "ibb", key, change->record, change->content));
+    ds_ids_add(connection, change->id, key);
     change_text(batch, key, FALSE, &change->text);
     batch->counts[change->state]++;
 }
@@ -387,6 +390,7 @@ void ds_changes_apply(DsConnection *connection, GPtrArray *changes)
             deleted = 0;
         }
     }
+    ds_ids_sweep(connection, sequence, batch.sequence);
     add_to_counter(&batch, "sequence", batch.sequence - sequence);
     for (DsState state = 0; state < DS_STATE_COUNT; state++)
         add_to_counter(&batch, ds_state_name(state), batch.counts[state]);

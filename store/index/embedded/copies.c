@@ -1,7 +1,7 @@
 /* The leaves on a path that also stand for the duplicates there. A duplicate is kept in its root's shard, but what is
  * inside that root may be in any. */
+#include "store/index/embedded/ids.h"
 #include "store/index/embedded/leaves.h"
-#include "store/index/embedded/schema.h"
 
 static gboolean is_in_place(const DsQuery *leaf, const char *path)
 {
@@ -12,12 +12,12 @@ static gboolean is_in_place(const DsQuery *leaf, const char *path)
 /* Leaves out a root that was read in such a place itself, since its own path finds it. */
 static void add_copied_roots(DsConnection *connection, const DsQuery *leaf, GPtrArray *roots)
 {
-    sqlite3_stmt *rows = ds_sql(connection, "SELECT path, document_id, document_hash FROM duplicates", "");
+    sqlite3_stmt *rows = ds_sql(connection, "SELECT path, document_id FROM duplicates", "");
     while (ds_sql_next(connection, rows)) {
         if (!is_in_place(leaf, ds_sql_text(rows, 0)))
             continue;
-        sqlite3_stmt *root = ds_sql(connection, "SELECT path FROM documents WHERE " DS_HAS_ID("?1", "?2"), "si",
-                                    ds_sql_text(rows, 1), (gint64)sqlite3_column_int64(rows, 2));
+        sqlite3_stmt *root = ds_sql(connection, "SELECT path FROM documents WHERE key = ?", "i",
+                                    ds_key_of_id(connection, ds_sql_text(rows, 1)));
         if (!ds_sql_next(connection, root) || !is_in_place(leaf, ds_sql_text(root, 0)))
             g_ptr_array_add(roots, g_strdup(ds_sql_text(rows, 1)));
     }

@@ -42,20 +42,32 @@ static gboolean remove_others(const char *folder, const char *identity, GError *
     return entries != NULL;
 }
 
-static gboolean create(const char *folder, guint shards, GError **error)
+static gboolean write_format(const char *folder, const char *identity, guint shards, GError **error)
 {
-    g_autofree char *identity = g_uuid_string_random();
-    g_autofree char *shard_folder = g_build_filename(folder, identity, NULL);
-    g_autofree char *path = g_build_filename(folder, FORMAT_FILE, NULL), *parent = g_path_get_dirname(folder);
+    g_autofree char *path = g_build_filename(folder, FORMAT_FILE, NULL);
     g_autofree char *format =
         g_strdup_printf("[" GROUP "]\nversion=%d\nidentity=%s\nshards=%u\n", DS_INDEX_FORMAT, identity, shards);
-    if (!ds_shards_create(shard_folder, shards, error))
-        return FALSE;
     g_autoptr(GError) cause = NULL;
     if (!g_file_set_contents_full(path, format, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
                                   &cause))
         return ds_fail(error, DS_ERROR_SURROUNDINGS, "%s", cause->message);
-    return ds_sync_folder(folder, error) && ds_sync_folder(parent, error) && remove_others(folder, identity, error);
+    return ds_sync_folder(folder, error);
+}
+
+static gboolean create(const char *folder, guint shards, GError **error)
+{
+    g_autofree char *identity = g_uuid_string_random();
+    g_autofree char *shard_folder = g_build_filename(folder, identity, NULL), *parent = g_path_get_dirname(folder);
+    return ds_shards_create(shard_folder, shards, error) && write_format(folder, identity, shards, error) &&
+           ds_sync_folder(parent, error) && remove_others(folder, identity, error);
+}
+
+static gboolean upgrade(DsEmbeddedIndex *self, GError **error)
+{
+    g_message("Bringing %s to format %d; this is done once.", self->folder, DS_INDEX_FORMAT);
+    g_auto(DsFd) lock = lock_folder(self->folder, error);
+    return lock >= 0 && ds_shards_upgrade(self->shards, error) &&
+           write_format(self->folder, self->index.identity, ds_shards_count(self->shards), error);
 }
 
 static gboolean load(DsEmbeddedIndex *self, GError **error)
@@ -82,7 +94,7 @@ static gboolean load(DsEmbeddedIndex *self, GError **error)
     g_free(self->index.identity);
     self->shards = shards;
     self->index.identity = g_steal_pointer(&identity);
-    return TRUE;
+    return version == DS_INDEX_FORMAT || upgrade(self, error);
 }
 
 static gboolean write_document(DsIndex *index, const DsDocument *document, GError **error)

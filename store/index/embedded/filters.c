@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "store/fields.h"
+#include "store/index/embedded/ids.h"
 #include "store/index/embedded/leaves.h"
 #include "store/index/embedded/rows.h"
 #include "store/index/phrase.h"
@@ -40,7 +41,7 @@ const char *ds_field_column(DsField field)
 
 static gboolean is_start_of_id(const DsQuery *leaf)
 {
-    gsize digits = leaf->field == DS_FIELD_ID && leaf->kind == DS_QUERY_WILDCARD ? strcspn(leaf->text, "*?\\[") : 0;
+    gsize digits = leaf->field == DS_FIELD_ID && leaf->kind == DS_QUERY_WILDCARD ? strcspn(leaf->text, "*?\\") : 0;
     return digits >= SELECTIVE_DIGITS && g_str_equal(leaf->text + digits, "*");
 }
 
@@ -83,10 +84,13 @@ static DsMatches *find_mention(DsKeyRange *range, const DsQuery *leaf)
 {
     g_autofree char *norm = ds_norm(leaf->text ? leaf->text : "*");
     g_autofree char *glob = leaf->kind == DS_QUERY_TERM ? NULL : sql_glob(norm);
-    g_autofree char *sql = g_strdup_printf("SELECT DISTINCT document FROM entities INDEXED BY entities_by_norm"
-                                           " WHERE document BETWEEN ?1 AND ?2 AND norm %s ?3"
-                                           " AND (?4 IS NULL OR category = ?4) ORDER BY 1",
-                                           glob ? "GLOB" : "=");
+    g_autofree char *sql =
+        g_strdup_printf("WITH RECURSIVE blocks(number) AS (VALUES(?1 >> " DS_BLOCK_BITS ") UNION ALL"
+                        " SELECT number + 1 FROM blocks WHERE number < ?2 >> " DS_BLOCK_BITS ")"
+                        " SELECT DISTINCT document FROM blocks CROSS JOIN entities INDEXED BY entities_by_norm"
+                        " WHERE document >> " DS_BLOCK_BITS " = number AND norm %s ?3 AND document BETWEEN ?1 AND ?2"
+                        " AND (?4 IS NULL OR category = ?4) ORDER BY 1",
+                        glob ? "GLOB" : "=");
     return select_keys(range, sql, glob ? glob : norm, leaf->key);
 }
 
@@ -108,11 +112,7 @@ static DsMatches *find_own(DsKeyRange *range, const DsQuery *leaf)
 static DsMatches *find_by_start_of_id(DsKeyRange *range, const DsQuery *leaf)
 {
     g_autofree char *start = g_strndup(leaf->text, strlen(leaf->text) - 1);
-    /* The + keeps SQLite from walking the range of keys instead. */
-    return select_keys(range,
-                       "SELECT key FROM documents WHERE +key BETWEEN ?1 AND ?2 AND +id GLOB ?3 AND " DS_ID_START(
-                           "id") " BETWEEN " DS_ID_START("?4") " AND ?4 || '~' ORDER BY +key",
-                       leaf->text, start);
+    return ds_ids_starting(range->connection, start, range->low, range->high);
 }
 
 DsMatches *ds_indexed_find(DsKeyRange *range, const DsQuery *leaf)

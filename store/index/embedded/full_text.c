@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/error.h"
+#include "store/index/embedded/ids.h"
 #include "store/index/embedded/leaves.h"
 #include "store/index/embedded/schema.h"
 #include "store/index/embedded/vocabulary.h"
@@ -16,6 +17,9 @@ static const float saturation = 1.2F, length_effect = 0.75F, usual_words = 400;
 
 /* Scores reach 1 + `saturation`, so a fuzzy match seldom outranks the word as it was typed. */
 static const float fuzzy_weight = 0.2F;
+
+/* What the words in a duplicate's path count for, in occurrences. */
+static const float duplicate_frequency = 0.5F;
 
 static const char *const column_filters[DS_FIELD_METADATA] = {
     [DS_FIELD_ANY] = "",           [DS_FIELD_CONTENT] = "content:", [DS_FIELD_TITLE] = "{title name}:",
@@ -119,32 +123,43 @@ static float score(gint64 key, float frequency, float weight)
     return weight * frequency * (saturation + 1) / (frequency + dilution);
 }
 
-static void add_rows(DsKeyRange *range, DsUnion *found, const char *sql, const char *expression, float weight)
+static DsMatches *find_documents(DsKeyRange *range, const char *expression, float weight)
 {
     DsMatches *matches = ds_matches_new();
-    sqlite3_stmt *rows = ds_sql(range->connection, sql, "sii", expression, range->low, range->high - 1);
+    sqlite3_stmt *rows =
+        ds_sql(range->connection,
+               range->scored ? "SELECT rowid, frequency(words) FROM words(?) WHERE rowid BETWEEN ? AND ?"
+                             : "SELECT rowid FROM words(?) WHERE rowid BETWEEN ? AND ?",
+               "sii", expression, range->low, range->high - 1);
     while (ds_sql_next(range->connection, rows)) {
         gint64 key = sqlite3_column_int64(rows, 0);
         ds_matches_add(matches, key, range->scored ? score(key, (float)sqlite3_column_double(rows, 1), weight) : 0);
     }
-    ds_union_add(found, matches);
+    return matches;
+}
+
+static DsMatches *find_by_duplicates(DsKeyRange *range, const char *expression, float weight)
+{
+    DsMatches *matches = ds_matches_new();
+    sqlite3_stmt *rows = ds_sql(range->connection,
+                                "SELECT document_id FROM words(?) CROSS JOIN duplicates ON key = words.rowid"
+                                " WHERE words.rowid >= ?",
+                                "si", expression, DS_FIRST_DUPLICATE_KEY);
+    while (ds_sql_next(range->connection, rows)) {
+        gint64 key = ds_key_of_id(range->connection, ds_sql_text(rows, 0));
+        if (key && key >= range->low && key < range->high)
+            ds_matches_add(matches, key, range->scored ? score(key, duplicate_frequency, weight) : 0);
+    }
+    return ds_matches_order(matches);
 }
 
 static void add_expression(DsKeyRange *range, DsUnion *found, DsField field, const char *expression, float weight)
 {
-    add_rows(range, found,
-             range->scored ? "SELECT rowid, frequency(words) FROM words(?) WHERE rowid BETWEEN ? AND ?"
-                           : "SELECT rowid FROM words(?) WHERE rowid BETWEEN ? AND ?",
-             expression, weight);
+    ds_union_add(found, find_documents(range, expression, weight));
     gboolean in_paths =
         field == DS_FIELD_ANY || field == DS_FIELD_TITLE || field == DS_FIELD_NAME || field == DS_FIELD_PATH_WORDS;
     if (range->has_duplicates && in_paths)
-        add_rows(
-            range, found,
-            "SELECT DISTINCT documents.key, 0.5 FROM words(?) CROSS JOIN duplicates ON duplicates.key = words.rowid"
-            " CROSS JOIN documents INDEXED BY documents_by_id WHERE words.rowid >= (SELECT min(key) FROM duplicates)"
-            " AND documents.key BETWEEN ? AND ? AND " DS_HAS_ID("document_id", "document_hash") " ORDER BY 1",
-            expression, weight);
+        ds_union_add(found, find_by_duplicates(range, expression, weight));
 }
 
 DsMatches *ds_words_find(DsKeyRange *range, const DsQuery *leaf)

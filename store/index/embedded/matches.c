@@ -11,6 +11,22 @@ void ds_matches_add(DsMatches *matches, gint64 key, float score)
     g_array_append_val(matches, match);
 }
 
+static int compare_matches(gconstpointer left, gconstpointer right)
+{
+    const DsMatch *a = left, *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+DsMatches *ds_matches_order(DsMatches *matches)
+{
+    g_array_sort(matches, compare_matches);
+    guint count = 0;
+    for (guint i = 0; i < matches->len; i++)
+        if (!count || ds_match_at(matches, count - 1)->key != ds_match_at(matches, i)->key)
+            *ds_match_at(matches, count++) = *ds_match_at(matches, i);
+    return g_array_set_size(matches, count);
+}
+
 DsMatches *ds_matches_merge(const DsMatches *left, const DsMatches *right, DsKeep keep)
 {
     DsMatches *merged = g_array_set_size(ds_matches_new(), left->len + (keep & DS_KEEP_RIGHT ? right->len : 0));

@@ -20,6 +20,9 @@ static inline DsMatch *ds_match_at(const DsMatches *matches, guint i)
 DsMatches *ds_matches_new(void);
 void ds_matches_add(DsMatches *matches, gint64 key, float score);
 
+/* For a list that was filled in any order: sorts it, drops repeats, and returns it. */
+DsMatches *ds_matches_order(DsMatches *matches);
+
 typedef enum {
     DS_KEEP_LEFT = 1 << 0,  /* documents that only the left list has */
     DS_KEEP_RIGHT = 1 << 1, /* only the right */

@@ -217,12 +217,6 @@ DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with
     return g_steal_pointer(&document);
 }
 
-gint64 ds_key_of_id(DsConnection *connection, const char *id)
-{
-    return ds_sql_run(connection, ds_sql(connection, "SELECT key FROM documents WHERE " DS_HAS_ID("?1", "?2"), "si", id,
-                                         ds_id_hash(id)));
-}
-
 DsRowReader ds_row_reader(DsConnection *connection, const char *table, const char *columns)
 {
     g_autofree char *sql = g_strdup_printf("SELECT key, %s FROM %s WHERE key >= ?", columns, table);

@@ -35,9 +35,6 @@ DsDocument *ds_document_load(DsConnection *connection, gint64 key, gboolean with
 /* Only its text, or NULL if there is no such document. */
 char *ds_content_load(DsConnection *connection, gint64 key);
 
-/* 0 if there is none. */
-gint64 ds_key_of_id(DsConnection *connection, const char *id);
-
 /* Reads columns of many documents in the order of their keys, stepping where they are dense and seeking elsewhere. */
 typedef struct {
     DsConnection *connection;

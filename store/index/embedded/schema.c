@@ -3,30 +3,40 @@
 #include <math.h>
 #include <string.h>
 
+#include "store/index/embedded/ids.h"
+
+#define LOOKUPS                                                                                             \
+    "CREATE TABLE ids(tier INTEGER, start TEXT, key INTEGER, PRIMARY KEY(tier, start, key)) WITHOUT ROWID;" \
+    "CREATE INDEX entities_by_norm ON entities(document >> " DS_BLOCK_BITS ", norm, document, category);"
+#define LAST_TIER G_STRINGIFY(DS_LAST_ID_TIER)
+#define FINISH "PRAGMA user_version = " G_STRINGIFY(DS_INDEX_FORMAT) "; COMMIT"
+
+/* The column's new name stops a run of the earlier version, which would not keep `ids`. */
+static const char from_format_1[] =
+    "BEGIN IMMEDIATE; DROP INDEX documents_by_id; DROP INDEX entities_by_norm;"
+    "ALTER TABLE documents RENAME id_hash TO hash;" LOOKUPS
+    /* Sorted, so that the table is written from one end to the other. */
+    "INSERT INTO ids SELECT " LAST_TIER ", substr(id, 1, " DS_ID_DIGITS "), key FROM documents ORDER BY 2;" FINISH;
+
 static const char tables[] =
     "BEGIN IMMEDIATE;"
     "CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;"
     /* What filters, sorts and patches need, kept narrow. `digest` is empty when it is the id. */
-    "CREATE TABLE documents(key INTEGER PRIMARY KEY, id_hash INTEGER, state TEXT, level INTEGER, length INTEGER,"
+    "CREATE TABLE documents(key INTEGER PRIMARY KEY, hash INTEGER, state TEXT, level INTEGER, length INTEGER,"
     " text_length INTEGER, created INTEGER, modified INTEGER, extracted INTEGER, type TEXT, category TEXT,"
     " language TEXT, ner_tags TEXT, version INTEGER, children INTEGER, id TEXT, digest TEXT, title TEXT, path TEXT,"
     " reason TEXT);"
-    "CREATE INDEX documents_by_id ON documents(" DS_ID_START(
-        "id") ");"
-              "CREATE INDEX documents_not_read ON documents(state) WHERE state != 'read';"
-              "CREATE TABLE bodies(key INTEGER PRIMARY KEY, record BLOB, content BLOB);"
-              "CREATE TABLE duplicates(key INTEGER PRIMARY KEY, document_hash INTEGER, document_id TEXT, id TEXT, path "
-              "TEXT);"
-              "CREATE INDEX duplicates_by_document ON duplicates(document_hash, id);"
-              "CREATE TABLE entities(document INTEGER, id TEXT, norm TEXT, category TEXT, mention TEXT, extractor TEXT,"
-              " header TEXT, offsets BLOB, UNIQUE(document, id));"
-              "CREATE INDEX entities_by_norm ON entities(norm, document, category);"
-              "CREATE VIRTUAL TABLE words USING fts5(" DS_COLUMNS ", content='', columnsize=0, tokenize=split);"
-              "INSERT INTO words(words, rank) VALUES('hashsize', 33554432);"
-              "INSERT INTO words(words, rank) VALUES('automerge', 8);"
-              "INSERT INTO words(words, rank) VALUES('crisismerge', 32);"
-              "INSERT INTO words(words, rank) VALUES('pgsz', 4000);"
-              "PRAGMA user_version = " G_STRINGIFY(DS_INDEX_FORMAT) "; COMMIT";
+    "CREATE INDEX documents_not_read ON documents(state) WHERE state != 'read';"
+    "CREATE TABLE bodies(key INTEGER PRIMARY KEY, record BLOB, content BLOB);"
+    "CREATE TABLE duplicates(key INTEGER PRIMARY KEY, document_hash INTEGER, document_id TEXT, id TEXT, path TEXT);"
+    "CREATE INDEX duplicates_by_document ON duplicates(document_hash, id);"
+    "CREATE TABLE entities(document INTEGER, id TEXT, norm TEXT, category TEXT, mention TEXT, extractor TEXT,"
+    " header TEXT, offsets BLOB, UNIQUE(document, id));"
+    "CREATE VIRTUAL TABLE words USING fts5(" DS_COLUMNS ", content='', columnsize=0, tokenize=split);"
+    "INSERT INTO words(words, rank) VALUES('hashsize', 33554432);"
+    "INSERT INTO words(words, rank) VALUES('automerge', 8);"
+    "INSERT INTO words(words, rank) VALUES('crisismerge', 32);"
+    "INSERT INTO words(words, rank) VALUES('pgsz', 4000);" LOOKUPS FINISH;
 
 /* How much one occurrence of a word counts in each column. */
 static const double column_weights[DS_COLUMN_COUNT] = {
@@ -122,11 +132,14 @@ void ds_schema_teach(DsConnection *connection)
 
 void ds_schema_prepare_writer(DsConnection *connection)
 {
-    if (!ds_sql_run(connection, ds_sql(connection, "PRAGMA user_version", ""))) {
+    gint64 format = ds_sql_run(connection, ds_sql(connection, "PRAGMA user_version", ""));
+    ds_sql_script(connection, "PRAGMA secure_delete = 0; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 4096");
+    if (!format) {
         ds_sql_script(connection, "PRAGMA journal_mode = WAL");
         ds_sql_script(connection, tables);
+    } else if (format == 1) {
+        ds_sql_script(connection, from_format_1);
     }
-    ds_sql_script(connection, "PRAGMA secure_delete = 0; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 4096");
 }
 
 gint64 ds_counter(DsConnection *connection, const char *name)

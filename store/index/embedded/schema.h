@@ -36,18 +36,15 @@ gint64 ds_document_key(gint64 sequence, gsize words);
 /* Roughly the number of words that the key was made with. */
 float ds_key_words(gint64 key);
 
-/* Picks the shard. */
+/* Picks the shard, and orders the documents of a short scroll. */
 gint64 ds_id_hash(const char *id);
 
-/* Documents are indexed by the start of their id, which is what people type. */
-#define DS_ID_START(id) "substr(" id ", 1, 10)"
+/* For SQL: keys that differ only in these bits are a block. Entities are indexed block by block, since documents are
+ * tagged roughly in the order of their keys, and a commit then changes the pages of few blocks. */
+#define DS_BLOCK_BITS "18"
 
-/* SQL for the document that has this id and hash. The hash is what a shard of format 1 indexes. Without
- * the +, SQLite would put the id in place of the column, and so lose the index. */
-#define DS_HAS_ID(id, hash) \
-    DS_ID_START("documents.id") " = " DS_ID_START(id) " AND id_hash = " hash " AND +documents.id = " id
-
-/* A reader needs only the first. The second makes the tables if there are none, under the writers' lock. */
+/* A reader needs only the first. The second makes the tables, or brings those of format 1 up to date, under the
+ * writers' lock. */
 void ds_schema_teach(DsConnection *connection);
 void ds_schema_prepare_writer(DsConnection *connection);
 

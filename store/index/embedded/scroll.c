@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "store/index/embedded/ids.h"
 #include "store/index/embedded/matcher.h"
 #include "store/index/embedded/reads.h"
 #include "store/index/embedded/rows.h"
@@ -40,7 +41,7 @@ static int compare_places(gconstpointer left, gconstpointer right)
 static void order_by_id(DsConnection *connection, DsMatches *matches)
 {
     g_autoptr(GArray) places = g_array_sized_new(FALSE, FALSE, sizeof(Place), matches->len);
-    DsRowReader reader = ds_row_reader(connection, "documents", "id_hash");
+    DsRowReader reader = ds_row_reader(connection, "documents", "hash");
     for (guint i = 0; i < matches->len && ds_row_reader_seek(&reader, ds_match_at(matches, i)->key); i++)
         g_array_append_vals(places, &(Place){ds_match_at(matches, i)->key, sqlite3_column_int64(reader.row, 1)}, 1);
     g_array_sort(places, compare_places);

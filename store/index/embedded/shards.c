@@ -155,6 +155,15 @@ static gboolean commit(DsShards *shards, guint number, GPtrArray *changes, GErro
     return committed && still_exists(shard->path, error);
 }
 
+gboolean ds_shards_upgrade(DsShards *shards, GError **error)
+{
+    g_autoptr(GPtrArray) nothing = new_changes();
+    for (guint i = 0; i < shards->count; i++)
+        if (!commit(shards, i, nothing, error))
+            return FALSE;
+    return TRUE;
+}
+
 static void commit_waiting(DsShards *shards, guint number, gsize least_size)
 {
     Shard *shard = &shards->all[number];

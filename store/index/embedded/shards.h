@@ -14,6 +14,9 @@ gboolean ds_shards_create(const char *folder, guint count, GError **error);
 DsShards *ds_shards_open(const char *folder, guint count, GError **error);
 void ds_shards_close(DsShards *shards);
 
+/* Brings every shard to the present format. If it is cut short, it can be repeated. */
+gboolean ds_shards_upgrade(DsShards *shards, GError **error);
+
 guint ds_shards_count(const DsShards *shards);
 guint ds_shard_of(const DsShards *shards, const char *document_id);
 

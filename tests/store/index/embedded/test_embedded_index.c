@@ -8,8 +8,7 @@
 #include "engine/files.h"
 #include "engine/lock.h"
 #include "store/index/embedded/embedded.h"
-#include "store/index/embedded/leaves.h"
-#include "store/index/embedded/rows.h"
+#include "store/index/embedded/ids.h"
 #include "store/index/query.h"
 #include "store/index/words.h"
 #include "tests/store/index/index_contract.h"
@@ -33,6 +32,16 @@ static DsIndex *open_named(const char *name, gpointer parent)
 static char *first_shard(const char *folder, const DsIndex *index)
 {
     return g_build_filename(folder, "index", index->identity, "0.db", NULL);
+}
+
+static void set_sequence(const char *folder, const DsIndex *index, gint64 sequence)
+{
+    g_autofree char *path = first_shard(folder, index);
+    DsConnection *connection = ds_connection_open(path);
+    ds_sql_script(connection, "BEGIN");
+    ds_sql_run(connection, ds_sql(connection, "UPDATE counters SET value = ? WHERE name = 'sequence'", "i", sequence));
+    assert_true(ds_connection_end(connection, NULL));
+    ds_connection_close(connection);
 }
 
 static void assert_refused(gboolean done, GError **error, DsErrorCode code, const char *wanted)
@@ -141,11 +150,7 @@ static void a_query_spans_the_ranges_of_a_large_shard(void **state)
     g_autoptr(DsIndex) index = open_with(*state, 1);
     put_document(index, sample_document("early", "both first"));
     sync_index(index);
-    g_autofree char *path = first_shard(*state, index);
-    DsConnection *connection = ds_connection_open(path);
-    ds_sql_script(connection, "BEGIN; UPDATE counters SET value = 5000000 WHERE name = 'sequence'");
-    assert_true(ds_connection_end(connection, NULL));
-    ds_connection_close(connection);
+    set_sequence(*state, index, 5000000);
     put_document(index, sample_document("late", "both second"));
     assert_finds(index, "both", "early late");
     assert_finds(index, "b?th AND NOT first AND size:>1", "late");
@@ -236,21 +241,58 @@ static void any_start_of_an_id_finds_its_document(void **state)
     }
 }
 
-static void an_id_is_found_without_a_scan(void **state)
+static gint64 count_in_tier(DsConnection *connection, gint64 tier)
+{
+    return ds_sql_run(connection, ds_sql(connection, "SELECT count(*) FROM ids WHERE tier = ?", "i", tier));
+}
+
+static void ids_move_through_the_tiers_and_are_found_in_each_without_a_scan(void **state)
 {
     g_autoptr(DsIndex) index = open_with(*state, 1);
-    put_numbered(index, 0, 20);
-    g_autoptr(DsDocument) wanted = sample_document("19", "");
-    g_autofree char *path = first_shard(*state, index), *start = g_strdup_printf("%.6s*", wanted->id);
-    g_autoptr(DsQuery) leaf = ds_query_leaf(DS_QUERY_WILDCARD, DS_FIELD_ID, start);
+    put_numbered(index, 0, 200);
+    g_autofree char *path = first_shard(*state, index);
     DsConnection *connection = ds_connection_open(path);
-    assert_true(ds_leaf_is_indexed(leaf));
-    g_autoptr(DsMatches) found = ds_indexed_find(&(DsKeyRange){.connection = connection, .high = G_MAXINT64}, leaf);
-    assert_int_equal(found->len, 1);
-    assert_int_equal(ds_key_of_id(connection, wanted->id), ds_match_at(found, 0)->key);
+    ds_ids_sweep(connection, 60000, 60000 + (1 << 20));
+    assert_int_equal(count_in_tier(connection, 0), 0);
+    assert_in_range(count_in_tier(connection, 1), 70, 130);
+    assert_in_range(count_in_tier(connection, 2), 70, 130);
+
+    put_numbered(index, 100, 300);
+    assert_int_equal(count_in_tier(connection, 0) + count_in_tier(connection, 1) + count_in_tier(connection, 2), 300);
+    for (guint i = 0; i < 300; i++) {
+        g_autofree char *name = g_strdup_printf("%u", i);
+        g_autoptr(DsDocument) wanted = sample_document(name, "");
+        g_autofree char *start = g_strndup(wanted->id, 6);
+        g_autoptr(DsMatches) found = ds_ids_starting(connection, start, 0, G_MAXINT64);
+        assert_int_equal(found->len, 1);
+        assert_int_equal(ds_key_of_id(connection, wanted->id), ds_match_at(found, 0)->key);
+    }
     for (sqlite3_stmt *used = NULL; (used = sqlite3_next_stmt(connection->db, used));)
         assert_int_equal(sqlite3_stmt_status(used, SQLITE_STMTSTATUS_FULLSCAN_STEP, FALSE), 0);
     ds_connection_close(connection);
+}
+
+static void put_tagged(DsIndex *index, const char *name)
+{
+    g_autoptr(DsDocument) document = sample_document(name, "Ana Ruiz");
+    DsEntity entity = {.id = document->id, .mention = "Ana Ruiz", .category = "PERSON", .extractor = "SPACY"};
+    g_autoptr(GPtrArray) entities = g_ptr_array_new();
+    g_ptr_array_add(entities, &entity);
+    assert_true(index->write(index, document, NULL));
+    assert_true(index->write_entities(index, document, "SPACY", entities, NULL));
+    sync_index(index);
+}
+
+static void entities_are_found_in_every_block_and_range(void **state)
+{
+    g_autoptr(DsIndex) index = open_with(*state, 1);
+    put_tagged(index, "a");
+    const gint64 sequences[] = {8190, 8191, (1 << 19) - 1, 1 << 19, 5000000};
+    for (gsize i = 0; i < G_N_ELEMENTS(sequences); i++) {
+        set_sequence(*state, index, sequences[i]);
+        put_tagged(index, (char[]){(char)('b' + i), '\0'});
+    }
+    assert_finds(index, "person:\"ana ruiz\" AND entity:an* AND entity:*uiz", "a b c d e f");
 }
 
 static void words_are_the_same_wherever_they_fall_in_a_text(void **state)
@@ -372,7 +414,8 @@ int main(void)
         TEST(slices_share_the_documents_and_keep_theirs_as_more_come),
         TEST(many_hits_are_handed_over_in_portions_and_in_order),
         TEST(any_start_of_an_id_finds_its_document),
-        TEST(an_id_is_found_without_a_scan),
+        TEST(ids_move_through_the_tiers_and_are_found_in_each_without_a_scan),
+        TEST(entities_are_found_in_every_block_and_range),
         TEST(words_are_the_same_wherever_they_fall_in_a_text),
         TEST(a_scroll_may_write_to_the_index),
         TEST(after_a_full_disk_no_sync_succeeds),
