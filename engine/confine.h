@@ -9,9 +9,9 @@ typedef struct {
     const char *const *readable; /* folders beyond the system's own data, up to a NULL; may be NULL */
 } DsConfinement;
 
-/* Afterwards the process can open no socket, start no program and signal no other process. Where the kernel has
- * Landlock, it can reach no file but system data and those named. Call it while there is one thread. */
+/* Afterwards the process can open no socket, start no program, signal no other process, and open no file but system
+ * data and those named (engine/reach.h). Call it while there is one thread. */
 gboolean ds_confine(const DsConfinement *confinement, GError **error);
 
-/* The kernel's Landlock version, or 0 if it has none. */
+/* Whether workers are kept from the files of their user. */
 int ds_landlock_version(void);

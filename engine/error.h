@@ -24,3 +24,6 @@ gboolean ds_fail(GError **error, DsErrorCode code, const char *format, ...) G_GN
 gboolean ds_fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 gboolean ds_fail_interrupted(GError **error);
+
+/* The message, and what to do if it ends in one of the system's words for a limit that was reached. */
+char *ds_error_with_remedy(const GError *error);

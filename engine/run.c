@@ -1,5 +1,6 @@
 #include "engine/run.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,12 +25,21 @@ static guint claim_descriptors(void)
     return limit.rlim_cur > 512 ? MIN(limit.rlim_cur, 1 << 16) / 2 : 2;
 }
 
+/* Each thread would otherwise reserve 64 MB for a heap of its own. */
+static void spare_address_space(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+}
+
 DsRun *ds_run_new(DsJobs *jobs)
 {
     DsRun *run = g_new0(DsRun, 1);
     run->jobs = jobs;
     run->runners = g_ptr_array_new_with_free_func((GDestroyNotify)ds_runner_free);
     run->descriptor_budget = claim_descriptors();
+    spare_address_space();
     return run;
 }
 
@@ -73,6 +83,16 @@ void ds_run_fail(DsRun *run, GError *error)
     run->stopping = TRUE;
     g_mutex_unlock(&run->lock);
     ds_run_wake(run);
+}
+
+GThread *ds_run_start_thread(DsRun *run, const char *name, GThreadFunc function, gpointer data)
+{
+    GThread *thread = g_thread_try_new(name, function, data, NULL);
+    if (!thread)
+        ds_run_fail(run, g_error_new_literal(DS_ERROR, DS_ERROR_SURROUNDINGS,
+                                             "cannot start a thread; raise `ulimit -v` or `ulimit -u`, or lower "
+                                             "--parallelism"));
+    return thread;
 }
 
 void ds_run_submit(DsRun *run, DsStage *stage, DsOutcome *outcome)
@@ -199,17 +219,13 @@ gboolean ds_run_execute(DsRun *run, const atomic_bool *interrupted, DsTickFunc t
 {
     if (!run->jobs->reclaim(run->jobs, error))
         return FALSE;
-    g_mutex_lock(&run->lock);
-    GError *failure = NULL;
-    for (guint i = 0; i < run->runners->len && !failure; i++) {
+    run->running = run->runners->len;
+    for (guint i = 0; i < run->runners->len; i++) {
         DsRunner *runner = run->runners->pdata[i];
-        runner->thread = g_thread_try_new(runner->stage->name, ds_runner_main, runner, &failure);
-        run->running += runner->thread != NULL;
+        runner->thread = ds_run_start_thread(run, runner->stage->name, ds_runner_main, runner);
+        DS_HOLD(&run->lock);
+        run->running -= !runner->thread;
     }
-    g_mutex_unlock(&run->lock);
-    if (failure)
-        ds_run_fail(run, failure);
-
     supervise(run, interrupted, tick, data);
     for (guint i = 0; i < run->runners->len; i++)
         g_clear_pointer(&((DsRunner *)run->runners->pdata[i])->thread, g_thread_join);

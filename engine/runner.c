@@ -208,14 +208,9 @@ static gpointer produce(gpointer data)
 
 static void start_thread(DsRunner *runner, GPtrArray *threads, const char *name, GThreadFunc function, gpointer data)
 {
-    GError *error = NULL;
-    GThread *thread = g_thread_try_new(name, function, data, &error);
-    if (thread) {
+    GThread *thread = ds_run_start_thread(runner->run, name, function, data);
+    if (thread)
         g_ptr_array_add(threads, thread);
-        return;
-    }
-    g_prefix_error(&error, "too few resources for --parallelism %u: ", runner->lane_count);
-    ds_run_fail(runner->run, error);
 }
 
 static void work(DsRunner *runner)

@@ -86,6 +86,9 @@ struct DsRun {
 /* run.c. Takes the error, and stops every stage. */
 void ds_run_fail(DsRun *run, GError *error);
 
+/* NULL if it cannot, and then the run has failed. */
+GThread *ds_run_start_thread(DsRun *run, const char *name, GThreadFunc function, gpointer data);
+
 /* runner.c */
 DsRunner *ds_runner_new(DsRun *run, DsStage *stage);
 void ds_runner_free(DsRunner *runner);

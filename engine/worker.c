@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,15 +23,22 @@ enum {
     SOCKET_BUFFER_SIZE = 4 << 20,
     CANNOT_LOAD = 127, /* the dynamic loader's exit code */
     DEATHS_TO_BLAME = 2,
-    KILLS_TO_BLAME = 5, /* a kill from outside says little about the item */
+    LIBRARIES_SIZE = 256 << 20, /* of the address space that a worker has taken before it reads anything */
+    KILLS_TO_BLAME = 5,         /* a kill from outside says little about the item */
+#ifdef DS_SANITIZED
+    LAST_SILENCED_FD = STDOUT_FILENO,
+#else
+    LAST_SILENCED_FD = STDERR_FILENO,
+#endif
 };
 
 struct DsWorker {
-    GPid pid; /* 0 once it has been waited for */
+    pid_t pid; /* 0 once it has been waited for */
     int status;
     int requests;
     int frames;
     DsBoard *board;
+    gint64 memory;
     guint8 *buffer;
     gsize capacity, start, end;
     guint beats;
@@ -73,35 +82,57 @@ static gboolean open_board(DsWorker *worker, int *fd)
     return worker->board != NULL;
 }
 
+/* Returns an errno. GLib's spawning is no use here: short of descriptors it aborts, or reports a start that never was.
+ */
+static int start_program(char *program, const int *given, guint count, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int code = 0;
+    for (guint i = 0; i < count && !code; i++)
+        code = posix_spawn_file_actions_adddup2(&actions, given[i], DS_WIRE_REQUESTS_FD + (int)i);
+    for (int fd = STDIN_FILENO; fd <= LAST_SILENCED_FD && !code; fd++)
+        code = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    g_auto(GStrv) environment = clean_environment();
+    if (!code)
+        code = posix_spawn(pid, program, &actions, NULL, (char *[]){program, NULL}, environment);
+    posix_spawn_file_actions_destroy(&actions);
+    return code;
+}
+
+/* Moves a descriptor out of the way of the numbers that a worker is given. */
+static gboolean lift(int *fd)
+{
+    g_auto(DsFd) low = *fd;
+    *fd = fcntl(low, F_DUPFD_CLOEXEC, DS_WIRE_BOARD_FD + 1);
+    return *fd >= 0;
+}
+
 static gboolean spawn(DsWorker *worker, GError **error)
 {
     g_auto(DsFd) requests = -1;
     g_auto(DsFd) frames = -1;
     g_auto(DsFd) board = -1;
     if (!open_socket(&worker->requests, &requests) || !open_socket(&worker->frames, &frames) ||
-        !open_board(worker, &board))
+        !open_board(worker, &board) || !lift(&requests) || !lift(&frames) || !lift(&board))
         return ds_fail_errno(error, "cannot start a worker");
     g_autofree char *program = ds_installed_path("ds-worker", error);
     if (!program)
         return FALSE;
-    g_auto(GStrv) environment = clean_environment();
-    const char *arguments[] = {program, NULL};
-    const int sources[] = {requests, frames, board};
-    const int targets[] = {DS_WIRE_REQUESTS_FD, DS_WIRE_FRAMES_FD, DS_WIRE_BOARD_FD};
-    /* The worker closes the other descriptors itself; asking for that here would cost a fork of this process. */
-    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_STDOUT_TO_DEV_NULL;
-#ifndef DS_SANITIZED
-    flags |= G_SPAWN_STDERR_TO_DEV_NULL;
-#endif
-    return g_spawn_async_with_pipes_and_fds(NULL, arguments, (const char *const *)environment, flags, NULL, NULL, -1,
-                                            -1, -1, sources, targets, G_N_ELEMENTS(sources), &worker->pid, NULL, NULL,
-                                            NULL, error);
+    const int given[] = {requests, frames, board};
+    pid_t pid = 0;
+    errno = start_program(program, given, G_N_ELEMENTS(given), &pid);
+    if (errno)
+        return ds_fail_errno(error, "cannot start %s", program);
+    worker->pid = pid;
+    return TRUE;
 }
 
 DsWorker *ds_worker_start(const char *role, GBytes *setup, const DsConfinement *confinement, GError **error)
 {
     g_autoptr(DsWorker) worker = g_new0(DsWorker, 1);
     worker->requests = worker->frames = -1;
+    worker->memory = confinement->memory;
     if (!spawn(worker, error))
         return NULL;
     g_autoptr(GByteArray) greeting = g_byte_array_new();
@@ -178,10 +209,27 @@ static DsWorkerEvent count_silence(DsWorker *worker)
     return worker->hung ? DS_WORKER_DEAD : DS_WORKER_BUSY;
 }
 
+/* Whether the limits that it inherited end before its own does. */
+static gboolean is_cramped(const DsWorker *worker)
+{
+    struct rlimit space, data;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    return worker->memory
+               ? space.rlim_cur < (rlim_t)worker->memory + LIBRARIES_SIZE || data.rlim_cur < (rlim_t)worker->memory
+               : MIN(space.rlim_cur, data.rlim_cur) != RLIM_INFINITY;
+}
+
 static DsWorkerEvent on_silence_for_good(DsWorker *worker, GError **error)
 {
     reap(worker);
     worker->killed = WIFSIGNALED(worker->status) && WTERMSIG(worker->status) == SIGKILL;
+    if (worker->board->out_of_memory && is_cramped(worker)) {
+        ds_fail(error, DS_ERROR_SURROUNDINGS,
+                "a worker ran out of memory before it reached --workerMemory; raise `ulimit -v` and `ulimit -d`, or "
+                "lower --workerMemory, so that an item that needs more becomes a gap");
+        return DS_WORKER_REFUSED;
+    }
     if (worker->board->beats || worker->killed)
         return DS_WORKER_DEAD;
     gboolean unloadable = WIFEXITED(worker->status) && WEXITSTATUS(worker->status) == CANNOT_LOAD;
@@ -234,6 +282,8 @@ DsFailure ds_worker_failure(DsWorker *worker)
         failure.kind = DS_WORKER_HUNG;
     else if (worker->killed)
         failure.kind = DS_WORKER_KILLED;
+    else if (WIFSIGNALED(worker->status) && WTERMSIG(worker->status) == SIGBUS)
+        failure.kind = DS_WORKER_LOST_INPUT;
     else if (board->out_of_memory)
         failure.kind = DS_WORKER_OUT_OF_MEMORY;
     return failure;

@@ -45,7 +45,9 @@ gboolean ds_projects_note_uses(const DsProject *project, GError **error)
     g_autofree char *after = g_key_file_to_data(notes, NULL, NULL);
     g_autofree char *path = folder_of(settings, settings->project, NOTES_FILE);
     return g_str_equal(before, after) ||
-           g_file_set_contents_full(path, after, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+           (g_file_set_contents_full(path, after, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                     0600, error) &&
+            ds_sync_folder(project->folder, error));
 }
 
 static int by_name(const void *a, const void *b)

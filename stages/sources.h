@@ -29,7 +29,7 @@ int ds_source_open(const char *path, DsFingerprint *fingerprint);
 /* The digest of an open file, or NULL with errno set: to EINTR once `stop`, which may be NULL, returns TRUE. */
 char *ds_source_digest(DsDigester *digester, int fd, gboolean (*stop)(gpointer data), gpointer data);
 
-/* The data folders as they were when the run began. */
+/* The data folders and the mounted disks, as they were when the run began. */
 typedef struct DsMounts DsMounts;
 DsMounts *ds_mounts_new(const DsSettings *settings);
 void ds_mounts_free(DsMounts *mounts);

@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "cli/output/terminal.h"
-#include "engine/confine.h"
 #include "engine/error.h"
+#include "engine/reach.h"
 #include "stages/extract/inventory.h"
 #include "stages/extract/ocr/models.h"
 #include "stages/nlp/helper.h"
@@ -68,14 +68,14 @@ static void check_workers(Doctor *doctor)
         return;
     }
     say(doctor, "Formats", OK, "%s", formats);
-    int landlock = ds_landlock_version();
-    if (landlock)
-        say(doctor, "Confinement", OK, "seccomp and Landlock %d: parsers reach no network, program or file of yours",
-            landlock);
+    DsReachMeans means = ds_reach_means();
+    if (means != DS_REACH_UNLIMITED)
+        say(doctor, "Confinement", OK, "seccomp and %s: parsers reach no network, program or file of yours",
+            means == DS_REACH_BY_LANDLOCK ? "Landlock" : "a mount namespace");
     else
         say(doctor, "Confinement", WARNING,
-            "seccomp alone: parsers reach no network or program, but could read your files; boot Linux 5.13 or later "
-            "with landlock in its lsm= list");
+            "seccomp alone: parsers reach no network or program, but could read and change your files, since the "
+            "kernel has no Landlock and " DS_UNLIMITED_REACH_VARIABLE " is set");
 }
 
 static void check_ocr(Doctor *doctor)

@@ -20,6 +20,7 @@
 static gboolean save(int original, const char *path, GError **error)
 {
     g_auto(DsFd) out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    gboolean created = out >= 0;
     if (out < 0 && errno == EEXIST && !g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_str_has_prefix(path, "/dev/"))
         out = open(path, O_WRONLY | O_CLOEXEC);
     if (out < 0)
@@ -27,7 +28,7 @@ static gboolean save(int original, const char *path, GError **error)
     if (ds_copy_file(original, out) && (fsync(out) == 0 || errno == EINVAL))
         return TRUE;
     ds_fail_errno(error, "cannot write %s", path);
-    if (!g_str_has_prefix(path, "/dev/"))
+    if (created)
         unlink(path);
     return FALSE;
 }

@@ -60,7 +60,8 @@ void ds_log_start(DsLogLevel level)
 
 void ds_log_failure(const GError *error)
 {
-    print(g_get_prgname(), DS_STYLE_BAD, error->message, g_error_matches(error, DS_ERROR, DS_ERROR_USAGE));
+    g_autofree char *message = ds_error_with_remedy(error);
+    print(g_get_prgname(), DS_STYLE_BAD, message, g_error_matches(error, DS_ERROR, DS_ERROR_USAGE));
 }
 
 void ds_log_set_footer(const char *lines)

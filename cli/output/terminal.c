@@ -1,5 +1,6 @@
 #include "cli/output/terminal.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -200,5 +201,10 @@ const char *ds_plural(guint64 count)
 
 gboolean ds_output_check(GError **error)
 {
-    return !ferror(stdout) || ds_fail_errno(error, "cannot write to standard output");
+    if (!ferror(stdout))
+        return TRUE;
+    /* A stream does not keep the reason, so it is asked for again. */
+    if (write(STDOUT_FILENO, "\n", 1) == 1)
+        errno = EIO;
+    return ds_fail_errno(error, "cannot write to standard output");
 }

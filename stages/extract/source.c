@@ -143,7 +143,9 @@ static gsize read_file(DsSource *source, void *buffer, gsize size, guint64 offse
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0) {
-            *self->read_error = got ? errno : ENODATA;
+            /* The first fault is the cause of the others. */
+            if (!*self->read_error)
+                *self->read_error = got ? errno : ENODATA;
             break;
         }
         done += got;

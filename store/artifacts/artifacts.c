@@ -99,8 +99,8 @@ gboolean ds_draft_write(DsDraft *draft, const char *name, const void *data, gsiz
             return FALSE;
         g_autofree char *path = g_build_filename(draft->folder, name, NULL);
         g_autofree char *folder = g_path_get_dirname(path);
-        mkdir(folder, 0777);
-        draft->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (!strchr(name, '/') || mkdir(folder, 0777) == 0 || errno == EEXIST)
+            draft->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         draft->open_name = g_strdup(name);
     }
     return (draft->fd >= 0 && ds_write_all(draft->fd, data, size)) ||

@@ -116,12 +116,19 @@ static void delete_document(Batch *batch, gint64 key, const DsDocument *stored)
     batch->counts[stored->state]--;
 }
 
+/* Versions are times. One from the future was written under a clock that has since been set right. */
+static gboolean outranks(guint64 stored, guint64 given)
+{
+    guint64 soon = g_get_real_time() + G_TIME_SPAN_MINUTE;
+    return stored > given && (stored <= soon || given > soon);
+}
+
 static void apply_write(Batch *batch, DsChange *change)
 {
     DsConnection *connection = batch->connection;
     gint64 old_key;
     g_autoptr(DsDocument) stored = load(batch, change->id, &old_key, TRUE);
-    if (stored && stored->version > (guint64)change->version)
+    if (stored && outranks(stored->version, (guint64)change->version))
         return;
     gint64 key = ds_document_key(++batch->sequence, change->text.content_words);
     g_autofree char *ner_tags = NULL;

@@ -238,6 +238,16 @@ static void put_version(DsIndex *index, const char *content, guint64 version)
     put_document(index, document);
 }
 
+static void a_version_from_the_future_gives_way_to_the_present(void **state)
+{
+    guint64 now = g_get_real_time();
+    put_version(INDEX, "ahead", now + G_TIME_SPAN_DAY);
+    put_version(INDEX, "late", now + G_TIME_SPAN_HOUR);
+    assert_finds(INDEX, "ahead", "a");
+    put_version(INDEX, "present", now);
+    assert_finds(INDEX, "present", "a");
+}
+
 static void a_write_replaces_all_but_a_higher_version(void **state)
 {
     put_version(INDEX, "first", 5);
@@ -589,6 +599,7 @@ int run_index_contract(const char *group, IndexOpener open, gpointer data)
         TEST(a_document_comes_back_as_it_was_written),
         TEST(synced_writes_survive_reopening),
         TEST(a_write_replaces_all_but_a_higher_version),
+        TEST(a_version_from_the_future_gives_way_to_the_present),
         TEST(a_patch_changes_only_its_fields),
         TEST(entities_last_as_long_as_their_text),
         TEST(a_duplicates_path_finds_its_document),
