@@ -253,13 +253,9 @@ gboolean ds_indexer_absorb(DsStage *stage, DsTask *task, const DsFrame *frame, G
         return answer_from_ocr_cache(task, frame, error);
     case DS_FRAME_OCR:
         return take_ocr(task, frame, error);
-    case DS_FRAME_ASK_SIBLING: {
-        const DsWork *work = task->data;
-        g_auto(DsFd) fd =
-            ds_walk_site_open_sibling(work->copy ? work->copy : work->request->path, frame->data, frame->size);
-        ds_task_answer(task, NULL, 0, fd);
+    case DS_FRAME_ASK_SIBLING:
+        ds_siblings_lend(task, frame);
         return TRUE;
-    }
     case DS_FRAME_SOURCE_FAULT:
     case DS_FRAME_SPOOL_FAULT:
         return stop_for_fault(task, frame, error);

@@ -122,8 +122,17 @@ DsSettling ds_settling_of(GBytes *payload);
 gboolean ds_settle_retry(DsTask *task, GError **error);
 gboolean ds_settle(DsTask *task, GError **error);
 
-/* The stage's `produce`: queues the roots that have gaps worth another try. */
+/* Queues the roots that have gaps worth another try. */
 gboolean ds_settle_find_due(DsStage *stage, DsRun *run, GError **error);
+
+/* siblings.c */
+void ds_siblings_lend(DsTask *task, const DsFrame *frame);
+
+/* Queues a retry of each root that has a sibling which has come or grown. */
+gboolean ds_siblings_find_due(DsIndexer *indexer, DsRun *run, GError **error);
+
+/* For a retry's task with an input. If it sets `*grown`, the task marks the whole root and queues the retry again. */
+gboolean ds_siblings_take_in(DsTask *task, gboolean *grown, GError **error);
 
 /* originals.c */
 gboolean ds_originals_take(DsTask *task, const DsFrame *frame, GError **error);

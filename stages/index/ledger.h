@@ -6,10 +6,11 @@
 #include "stages/sources.h"
 
 /* Keys in these tables start with ds_ledger_root_key(). */
-#define DS_ROOTS_TABLE "roots" /* the path that a root was read from; its other copies are Duplicates */
-#define DS_GAPS_TABLE "gaps"   /* see ds_ledger_gap_key() */
-#define DS_OPEN_TABLE "open"   /* the id of each container whose state waits for the root's last part */
-#define DS_PARTS_TABLE "parts" /* counters of unfinished jobs: a root's, and by a gap's key a document's OCR */
+#define DS_ROOTS_TABLE "roots"       /* the path that a root was read from; its other copies are Duplicates */
+#define DS_GAPS_TABLE "gaps"         /* see ds_ledger_gap_key() */
+#define DS_OPEN_TABLE "open"         /* the id of each container whose state waits for the root's last part */
+#define DS_SIBLINGS_TABLE "siblings" /* by "/" and its name, each file beside the root that a reader asked for */
+#define DS_PARTS_TABLE "parts"       /* counters of unfinished jobs: a root's, and by a gap's key a document's OCR */
 
 /* The paths whose entry is DS_ENTRY_PASSED_OVER, so that a search can count them at once. */
 #define DS_PASSED_TABLE "passed"

@@ -116,6 +116,12 @@ void ds_parts_conclude(DsTask *task, DsCause cause, const char *reason)
                      ds_settle_job(work->request, DS_SETTLING_LAST));
 }
 
+static gboolean prepare_retry(DsTask *task, GError **error)
+{
+    gboolean grown = FALSE;
+    return (task->input < 0 || ds_siblings_take_in(task, &grown, error)) && (grown || ds_settle_retry(task, error));
+}
+
 gboolean ds_parts_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
 {
     /* Any of them may have to hash its root. */
@@ -137,7 +143,7 @@ gboolean ds_parts_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
         return FALSE;
     indexer->context.tally->sources_missed += task->input < 0;
     if (settling == DS_SETTLING_RETRY)
-        return ds_settle_retry(task, error);
+        return prepare_retry(task, error);
     if (task->input >= 0)
         ds_work_start(task);
     else

@@ -277,6 +277,7 @@ static gboolean plan_tree(Prune *prune)
     if (owns_id) {
         ds_outcome_delete(prune->outcome, DS_ROOTS_TABLE, root_key);
         ds_outcome_delete_prefix(prune->outcome, DS_GAPS_TABLE, root_key);
+        ds_outcome_delete_prefix(prune->outcome, DS_SIBLINGS_TABLE, root_key);
     }
     return (!owns_id || !holder || forget_entries(prune, holder, tree->root_id)) && commit_if_large(prune);
 }
@@ -389,10 +390,12 @@ static gboolean prune_entry(const char *path, GBytes *value, gpointer data)
     Prune *prune = data;
     DsEntry entry;
     ds_ledger_unpack_entry(&prune->ledger, value, &entry);
-    if (entry.kind != DS_ENTRY_PASSED_OVER || !is_selected(prune, path) ||
+    /* A kill can leave a copy's entry without its Duplicate. */
+    if ((entry.kind != DS_ENTRY_PASSED_OVER && entry.kind != DS_ENTRY_DUPLICATE) || !is_selected(prune, path) ||
         judge(prune, path, NULL, &(DsFingerprint){0}) != STALE)
         return TRUE;
-    prune->visit(DS_PRUNE_FORGOTTEN, path, prune->data);
+    if (entry.kind == DS_ENTRY_PASSED_OVER)
+        prune->visit(DS_PRUNE_FORGOTTEN, path, prune->data);
     ds_ledger_forget(&prune->ledger, prune->outcome, path);
     return commit_if_large(prune);
 }

@@ -8,6 +8,11 @@ enum {
     BATCH_SIZE = 256
 };
 
+static gboolean produce(DsStage *stage, DsRun *run, GError **error)
+{
+    return ds_siblings_find_due((DsIndexer *)stage, run, error) && ds_settle_find_due(stage, run, error);
+}
+
 static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
 {
     DsIndexer *indexer = (DsIndexer *)stage;
@@ -101,7 +106,7 @@ DsStage *ds_index_stage_new(const DsStageContext *context, GError **error)
                   .batch_size = BATCH_SIZE,
                   .parallelism = (guint)project->settings->parallelism,
                   .worker_role = DS_WALKER_ROLE,
-                  .produce = stateless ? NULL : ds_settle_find_due,
+                  .produce = stateless ? NULL : produce,
                   .prepare = prepare,
                   .absorb = ds_indexer_absorb,
                   .finish = ds_indexer_finish,

@@ -96,11 +96,16 @@ def test_the_innermost_item_is_blamed_and_the_rest_is_read(ds, data, fault, caus
     assert ds.gaps() == {} and ds.documents()["bad.txt"]["content"] == "never read" and len(ds.export()) == 102
 
 
-def test_status_names_the_item_that_hangs(ds, data):
-    (data / "a.zip").write_bytes(zip_of({"fine.txt": b"fine", "stuck.txt": b"stuck"}))
-    ds.start("index", data, env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: ds.state.exists() and "stuck.txt" in ds("status", check=False).stdout)
-    assert ds.status()["reading"][0]["item"].startswith(str(data / "a.zip"))
+def test_status_names_the_item_that_hangs_and_only_it_fails_and_no_process_is_left(ds, data):
+    members = {f"{number}.txt": f"member {number}".encode() for number in range(100)}
+    (data / "a.zip").write_bytes(zip_of(members))
+    os.mkfifo(data / "pipe")
+    process = ds.start("index", data, "--itemTimeout", "2s", env={"DS_WORKER_FAULT": "hang:50.txt"})
+    reading = wait_until(lambda: ds.state.exists() and re.search(".*> 50.txt", ds("status", check=False).stdout))
+    assert str(data / "a.zip") in reading[0] and process.wait() == 0
+    assert ds.gaps() == {"50.txt": "item-timeout", "pipe": "special-file"} and ds.status()["documents"]["read"] == 100
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
 
 
 def test_one_broken_message_does_not_end_a_mailbox(ds, data):

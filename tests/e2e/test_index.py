@@ -148,7 +148,9 @@ def test_deduplicate_remembers_through_a_kill_and_forgets_when_it_ends(ds, data)
         (data / name).write_text(name)
     command = ["stage", "run", "--stages", "SCAN,DEDUPLICATE", "-d", data]
     for queued in (2, 4):
-        assert ds(*command, env={"DS_FAULT": "after-commit:2"}, check=False).returncode == -9
+        ds(*command, env={"DS_FAULT": "after-claim"}, check=False)
+        killed = ds("stage", "run", "--stages", "DEDUPLICATE", env={"DS_FAULT": "after-commit"}, check=False)
+        assert killed.returncode == -9
         assert len(ds.lines("dump", "extract:queue:index", program="ds-store")) == queued
         ds(*command)
         assert len(ds.lines("dump", "extract:queue:index", program="ds-store")) == queued

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from interruptions import kill_inside_the_mailbox, stalling_mailbox
+from interruptions import STALLS, kill_inside_the_mailbox, stalling_mailbox
 from programs import wait_until
 from samples import mail, scan, zip_of
 
@@ -128,24 +128,42 @@ def test_a_file_that_waits_for_ocr_is_pruned_only_afterwards(ds, data):
     assert_as_clean(ds, data)
 
 
-def test_a_copy_that_took_over_in_mid_file_inherits_all_of_it(ds, data):
-    for name in ("a.mbox", "b.mbox"):
-        (data / name).write_bytes(stalling_mailbox())
+def test_a_copy_that_took_the_id_over_inherits_the_documents_of_the_old_path(ds, data):
+    (data / "a.mbox").write_bytes(stalling_mailbox())
     kill_inside_the_mailbox(ds, data)
-    (data / "a.mbox").unlink()
+    (data / "a.mbox").rename(data / "b.mbox")
     ds.store("remove", "extract:report:local-datashare", "--all")
-    ds("index", data)
+    for _ in range(2):
+        ds("index", data)
     ds("prune")
     assert_as_clean(ds, data)
 
 
-def test_what_a_changed_file_left_deep_inside_it_is_dropped(ds, data):
-    (data / "a.zip").write_bytes(zip_of({"in.zip": zip_of({"deep.txt": b"orphan", "stuck.txt": b"stuck"})}))
-    process = ds.start("index", data, "--itemTimeout", "2s", env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: "stuck.txt" in ds("status", check=False).stdout)
-    (data / "a.zip").write_bytes(zip_of({"fresh.txt": b"new"}))
-    assert process.wait() == 0
+def test_what_an_unfinished_file_left_deep_inside_it_is_dropped(ds, data):
+    inner = zip_of({"deep.txt": b"orphan", "large.txt": b"words " * 200_000, "stuck.txt": b"stuck"})
+    (data / "a.zip").write_bytes(zip_of({"in.zip": inner}))
+    for folder in "bcdef":
+        (data / folder).mkdir()
+        (data / folder / "slow.txt").write_text(f"each commit syncs the index: {folder} " * 3000)
+    process = ds.start("index", data, "--parallelism", "2", env=STALLS)
+    wait_until(lambda: "deep.txt" in ds("search", "orphan", check=False).stdout)
+    ds.kill(process)
+    (data / "a.zip").unlink()
+    ds("index", data)
+    assert len(ds.search("orphan")) == 1
     ds("prune")
+    assert_as_clean(ds, data)
+
+
+def test_a_copy_of_a_file_that_was_never_finished_is_read_after_it_inherits(ds, data):
+    for name in ("a.zip", "b.zip"):
+        (data / name).write_bytes(zip_of({"odd.bin": bytes(range(256))}))
+    ds("index", data)
+    ds.store("remove", "extract:report:local-datashare", data / "a.zip")
+    ds.store("remove", "gaps", "--all")
+    (data / "a.zip").unlink()
+    ds("prune")
+    ds("index", data)
     assert_as_clean(ds, data)
 
 

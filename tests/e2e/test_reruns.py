@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import subprocess
 
 import pytest
 from backends import on_redis
@@ -35,6 +36,13 @@ def test_only_a_file_whose_times_differ_is_hashed_again_and_it_is_not_parsed(ds,
         queued = ds.lines("dump", "extract:queue:index", program="ds-store")
         assert [os.path.basename(job["value"]) for job in queued] == hashed
         assert files_read(ds, "index", data) == []
+
+
+def test_a_file_is_known_by_its_absolute_path_however_that_was_typed(ds, data):
+    (data / "a.txt").write_text("words")
+    for typed, folder in [("data", data.parent), (".", data), ("../data//", data), ("./a.txt", data)]:
+        ds("index", typed, cwd=folder)
+    assert [record["path"] for record in ds.export()] == [str(data / "a.txt")]
 
 
 def test_a_missing_entry_forces_a_parse_unless_the_file_is_in_progress(ds, data):
@@ -114,6 +122,35 @@ def test_one_run_does_the_ocr_that_a_moved_folder_is_owed(ds, data, tmp_path):
     ds("index", data, "--ocr", "false")
     ds("index", data.rename(tmp_path / "moved"))
     assert len(ds.search("nominee")) == 1 and ds.gaps() == {}
+
+
+@pytest.mark.parametrize(
+    ("archive", "late", "arrived", "moved"),
+    [
+        ("set.7z", "set.7z.002", None, False),
+        ("set.7z", "set.7z.002", None, True),
+        ("set.7z", "set.7z.003", 100, False),
+        ("set.zip", "set.z02", None, False),
+    ],
+)
+def test_a_split_archive_is_read_whole_once_its_last_bytes_have_come(ds, data, tmp_path, archive, late, arrived, moved):
+    (tmp_path / "first.txt").write_text("first")
+    (tmp_path / "words.txt").write_text(random.Random(1).randbytes(150_000).hex() + " wanted")
+    packer = ["7z", "a", "-v64k", "-mx=1"] if archive.endswith("7z") else ["zip", "-s", "64k"]
+    subprocess.run([*packer, data / archive, "first.txt", "words.txt"], cwd=tmp_path, check=True, capture_output=True)
+    whole = (data / late).read_bytes()
+    (data / late).unlink()
+    if arrived:
+        (data / late).write_bytes(whole[:arrived])
+    ds("index", data)
+    assert ds.search("wanted") == [] and ds.gaps()
+    folder = data.rename(tmp_path / "moved") if moved else data
+    (folder / late).write_bytes(whole)
+    ds("index", folder)
+    ds("index", folder, "-P", "clean")
+    assert len(ds.search("wanted")) == 1 and ds.gaps() == {}
+    inside = [[d["id"] for d in ds.export(*project) if d.get("extractionLevel")] for project in ([], ["-P", "clean"])]
+    assert inside[0] == inside[1] and files_read(ds, "index", folder) == []
 
 
 def test_the_gaps_of_a_file_are_listed_and_redone_at_the_place_of_any_copy(ds, data):
