@@ -8,6 +8,7 @@
 
 #define MAX_RECORD_SIZE 8228
 #define NO_ROW G_MAXUINT
+#define MACINTOSH 2
 #define SUBSTREAM_CHART 0x0020
 
 typedef struct {
@@ -312,8 +313,9 @@ static void read_old_picture(Reading *reading)
     DsCursor picture = ds_cursor(bytes->data, bytes->len);
     if (ds_u16_at(picture, 0) == 9)
         ds_text_bitmap(reading->text, ds_cursor_at(&picture, 8, picture.size));
-    else
-        ds_metafile_text(ds_cursor_at(&picture, 16, picture.size), reading->text);
+    else if (!ds_metafile_text(ds_cursor_at(&picture, ds_u16_at(picture, 2) == MACINTOSH ? 8 : 16, picture.size),
+                               reading->text))
+        ds_text_unread_picture(reading->text, "a picture in it");
 }
 
 static void read_beside_cells(Reading *reading)

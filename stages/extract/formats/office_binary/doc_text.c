@@ -10,9 +10,11 @@
 #define MACINTOSH_CHARACTERS 256
 #define FORM_DROP_DOWN 2
 #define SPRM_P_F_TTP 0x2417
+#define MAX_REUSE 16
 #define IN_RESULT (-1)
 
 enum {
+    MM_BITMAP = 0x63,
     MM_SHAPE = 0x64,
     MM_SHAPEFILE = 0x66,
 };
@@ -39,6 +41,7 @@ typedef struct {
     GString *line, *aside, *instruction;
     GArray *fields; /* gssize: where an open field starts in `instruction`, or IN_RESULT */
     guint open_instructions;
+    guint64 room; /* bytes that pieces may still take: those of a hostile file overlap */
     gboolean deleted, after_cell, damaged;
 } Reading;
 
@@ -140,8 +143,8 @@ static void read_picture(Reading *reading, const DsDocCharacter *character)
         g_autoptr(DsArt) art = ds_art_new(reading->text, ds_cursor(NULL, 0));
         ds_art_read(art, data);
         ds_art_finish(art);
-    } else {
-        ds_metafile_text(data, reading->text);
+    } else if (!ds_metafile_text(data, reading->text) && mapping_mode == MM_BITMAP) {
+        ds_text_unread_picture(reading->text, "a picture in it");
     }
 }
 
@@ -213,7 +216,9 @@ static void read_piece(Reading *reading, guint32 offset, guint64 length, gboolea
 {
     DsCursor stream = ds_cursor_of(reading->doc->main);
     DsCursor piece = ds_cursor_at(&stream, offset, MIN(length << wide, G_MAXUINT32 - offset));
-    reading->damaged |= piece.overrun;
+    reading->damaged |= piece.overrun || piece.size > reading->room;
+    piece = ds_cursor_sub(&piece, reading->room);
+    reading->room -= piece.size;
     while (ds_cursor_left(&piece) && !ds_text_full(reading->text)) {
         guint32 at = offset + piece.offset;
         DsDocRun run = ds_doc_run_at(reading->characters, at);
@@ -319,7 +324,8 @@ gboolean ds_doc_text(const DsDoc *doc, DsText *text)
                        .line = line,
                        .aside = aside,
                        .instruction = instruction,
-                       .fields = fields};
+                       .fields = fields,
+                       .room = MAX_REUSE * (guint64)g_bytes_get_size(doc->main)};
     choose_charsets(&reading);
     read_pieces(&reading);
     for (DsCursor authors = ds_doc_part(doc, DS_DOC_GRP_XST_ATN_OWNERS); ds_cursor_left(&authors);)

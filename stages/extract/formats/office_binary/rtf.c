@@ -190,6 +190,8 @@ static void read_picture(Parser *parser)
             ds_text_picture(parser->text, &(DsPicture){.load = load_picture, .data = &group});
             return;
         }
+        if (g_str_equal(token.word, "wbitmap") || g_str_equal(token.word, "pmmetafile"))
+            ds_text_unread_picture(parser->text, "a picture in it");
         gboolean bitmap = g_str_equal(token.word, "dibitmap");
         if (bitmap || g_str_equal(token.word, "emfblip") || g_str_equal(token.word, "wmetafile") ||
             g_str_equal(token.word, "macpict")) {

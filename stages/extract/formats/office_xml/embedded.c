@@ -30,12 +30,18 @@ static void on_object(DsXml *xml, gpointer data)
         g_hash_table_insert(icons->icons, g_strdup(id), g_steal_pointer(&icons->picture));
 }
 
+static gboolean is_metafile(gconstpointer relationship, gconstpointer unused)
+{
+    return ds_part_named(((const DsRelationship *)relationship)->target, ".emf");
+}
+
 static GHashTable *find_icons(DsPackage *package, const char *part)
 {
     static const DsRule rules[] = {
         {DS_NS_VML, "imagedata", .start = on_picture}, {DS_ANY_NS, "OLEObject", .start = on_object}, {0}};
     Icons icons = {{rules}, .icons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    if (g_str_has_prefix(part, "word/"))
+    if (g_str_has_prefix(part, "word/") &&
+        g_ptr_array_find_with_equal_func(ds_relationships_of(package, part)->all, NULL, is_metafile, NULL))
         ds_walk_part(&icons.walk, package, part, NULL);
     g_free(icons.picture);
     return icons.icons;
@@ -61,7 +67,7 @@ static char *name_in_icon(DsPackage *package, const DsRelationship *picture)
 
 static void list_those_of(DsPackageReader *reader, const char *owner, GHashTable *listed, GHashTable *referenced)
 {
-    g_autoptr(DsRelationships) relationships = ds_relationships_read(reader->package, owner, NULL);
+    const DsRelationships *relationships = ds_relationships_of(reader->package, owner);
     g_autoptr(GHashTable) icons = NULL;
     g_autofree char *base = g_path_get_basename(owner);
     *strchrnul(base, '.') = '\0';

@@ -1,5 +1,6 @@
 #include "stages/extract/formats/office_xml/numbering.h"
 
+#include "stages/extract/cursor.h"
 #include "stages/extract/formats/office_binary/list_label.h"
 #include "stages/extract/formats/office_xml/walk.h"
 
@@ -184,12 +185,17 @@ void ds_numbering_set_parts(DsNumbering *numbering, DsPackage *package, const Ds
     numbering->styles_part = g_strdup(ds_relationships_target(relationships, "styles", "word/styles.xml"));
 }
 
-/* Labels are not text that the file holds, so damage here loses nothing. */
+/* Labels are not text that the file holds, so damage here loses nothing. The styles are often longer than the
+ * document, so a part is parsed only if it names a list, or is in UTF-16 and might. */
 static void read_definitions(DsNumbering *numbering, char **part)
 {
     g_autofree char *name = g_steal_pointer(part);
-    if (name)
-        ds_walk_part(&numbering->walk, numbering->package, name, NULL);
+    g_autoptr(GBytes) bytes = name ? ds_package_read(numbering->package, name, NULL) : NULL;
+    DsCursor xml = ds_cursor_of(bytes);
+    if (!memmem(xml.data, xml.size, "numId", strlen("numId")) && !memchr(xml.data, '\0', MIN(xml.size, 8)))
+        return;
+    g_autoptr(DsStream) stream = ds_stream_new_bytes(bytes);
+    ds_walk(&numbering->walk, stream, NULL);
 }
 
 static const Style *style_named(DsNumbering *numbering, const char *id)

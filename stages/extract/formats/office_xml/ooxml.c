@@ -124,7 +124,7 @@ static gboolean read_text(DsReader *base, DsText *text, GError **error)
     const Variant *variant = variant_read_by(reader);
     if (!variant)
         return ds_fail_cause(error, DS_CAUSE_DAMAGED, "its package holds no document, workbook or presentation");
-    g_autoptr(DsRelationships) root = ds_relationships_read(reader->package, "", NULL);
+    const DsRelationships *root = ds_relationships_of(reader->package, "");
     const char *main_part = ds_package_find(reader->package, ds_relationships_target(root, "officeDocument", ""));
     ds_parts_read(reader->package, main_part ? main_part : variant->usual_part,
                   g_str_has_prefix(variant->usual_part, "xl/") ? DS_ROLE_WORKBOOK : DS_ROLE_MARKUP, text);

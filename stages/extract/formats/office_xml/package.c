@@ -8,6 +8,8 @@ struct DsPackage {
     DsZip *zip;
     GHashTable *added; /* name to GBytes */
     GPtrArray *names;
+    GHashTable *relationships;
+    gboolean has_pieces, sought_pieces;
     GError *damage;
     DsPartFilter filter;
     gpointer filter_data;
@@ -58,6 +60,7 @@ void ds_package_free(DsPackage *package)
     g_clear_pointer(&package->inner.source, ds_source_unref);
     g_clear_pointer(&package->inner_head, g_bytes_unref);
     g_clear_pointer(&package->names, g_ptr_array_unref);
+    g_clear_pointer(&package->relationships, g_hash_table_unref);
     g_clear_error(&package->damage);
     g_hash_table_unref(package->added);
     g_free(package);
@@ -66,6 +69,13 @@ void ds_package_free(DsPackage *package)
 void ds_package_add(DsPackage *package, const char *name, GBytes *bytes)
 {
     g_hash_table_insert(package->added, g_strdup(name), bytes);
+}
+
+GHashTable *ds_package_relationships(DsPackage *package, GDestroyNotify free_value)
+{
+    if (!package->relationships)
+        package->relationships = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+    return package->relationships;
 }
 
 void ds_package_set_filter(DsPackage *package, DsPartFilter filter, gpointer data, GDestroyNotify free_data)
@@ -82,6 +92,15 @@ static const DsZipEntry *find_piece(DsZip *zip, const char *name, guint number)
     g_autofree char *last = g_strdup_printf("%s/[%u].last.piece", name, number);
     const DsZipEntry *entry = ds_zip_find(zip, piece);
     return entry ? entry : ds_zip_find(zip, last);
+}
+
+static gboolean has_pieces(DsPackage *package)
+{
+    const GPtrArray *entries = ds_zip_entries(package->zip);
+    for (guint i = 0; !package->sought_pieces && i < entries->len; i++)
+        package->has_pieces |= ds_part_named(((DsZipEntry *)entries->pdata[i])->name, ".piece");
+    package->sought_pieces = TRUE;
+    return package->has_pieces;
 }
 
 static gboolean join_pieces(DsPackage *package, const char *name)
@@ -108,7 +127,7 @@ static const char *find_exactly(DsPackage *package, const char *name)
     const DsZipEntry *entry = ds_zip_find(package->zip, name);
     if (entry)
         return entry->name;
-    return join_pieces(package, name) ? find_exactly(package, name) : NULL;
+    return has_pieces(package) && join_pieces(package, name) ? find_exactly(package, name) : NULL;
 }
 
 const char *ds_package_find(DsPackage *package, const char *name)

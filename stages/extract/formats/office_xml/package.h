@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsPackage, ds_package_free)
 /* Takes the bytes. */
 void ds_package_add(DsPackage *package, const char *name, GBytes *bytes);
 
+/* Where relationships.c keeps what it has parsed, by the name of a part. */
+GHashTable *ds_package_relationships(DsPackage *package, GDestroyNotify free_value);
+
 /* Passes each part through `filter`, which takes the stream. */
 typedef DsStream *(*DsPartFilter)(const char *name, DsStream *stream, gpointer data, GError **error);
 void ds_package_set_filter(DsPackage *package, DsPartFilter filter, gpointer data, GDestroyNotify free_data);

@@ -17,7 +17,7 @@
 static const struct {
     const char *type;
     DsRole role;
-    const char *usual_name; /* finds the part when nothing refers to it any more */
+    const char *usual_name; /* in lower case: finds the part when nothing refers to it any more */
 } roles[] = {
     {"image", DS_ROLE_PICTURE, "*/media/image*"},
     {"header", DS_ROLE_MARKUP, "word/header*.xml"},
@@ -45,7 +45,7 @@ static const struct {
     {"connections", DS_ROLE_MARKUP},
     {"person", DS_ROLE_MARKUP},
     {"slide", DS_ROLE_SLIDE, "ppt/slides/slide*.xml"},
-    {"notesSlide", DS_ROLE_MARKUP, "ppt/notesSlides/notesSlide*.xml"},
+    {"notesSlide", DS_ROLE_MARKUP, "ppt/notesslides/notesslide*.xml"},
     {"commentAuthors", DS_ROLE_MARKUP},
     {"authors", DS_ROLE_MARKUP},
     {"slideLayout", DS_ROLE_LAYOUT},
@@ -58,7 +58,7 @@ static const struct {
     {"customXml", DS_ROLE_CUSTOM_XML},
     {"control", DS_ROLE_MARKUP},
     {"activeXControlBinary", DS_ROLE_CONTROL},
-    {"vbaProject", DS_ROLE_MACROS, "*/vbaProject.bin"},
+    {"vbaProject", DS_ROLE_MACROS, "*/vbaproject.bin"},
     {"oleObject", DS_ROLE_OLE_OBJECT, "*/embeddings/*"},
     {"package", DS_ROLE_EMBEDDED},
     {"aFChunk", DS_ROLE_EMBEDDED},
@@ -80,9 +80,11 @@ DsRole ds_role_of(const char *type, const char *name)
         return DS_ROLE_EMBEDDED;
     if (g_str_has_suffix(name, ".rels"))
         return DS_ROLE_NONE;
+    /* FNM_CASEFOLD would be several times slower. */
+    g_autofree char *lower = type ? NULL : g_ascii_strdown(name, -1);
     for (gsize i = 0; i < G_N_ELEMENTS(roles); i++) {
         if (type ? g_str_equal(type, roles[i].type)
-                 : roles[i].usual_name && fnmatch(roles[i].usual_name, name, FNM_CASEFOLD) == 0)
+                 : roles[i].usual_name && fnmatch(roles[i].usual_name, lower, 0) == 0)
             return roles[i].role;
     }
     return DS_ROLE_NONE;
@@ -140,9 +142,9 @@ static void read_part(const DsPart *from, const char *name, DsRole role)
         ds_package_picture(from->package, name, from->text);
         return;
     }
-    GError *error = NULL;
-    g_autoptr(DsRelationships) relationships = ds_relationships_read(from->package, name, &error);
-    ds_part_problem(from->text, name, g_steal_pointer(&error));
+    const DsRelationships *relationships = ds_relationships_of(from->package, name);
+    if (relationships->damage)
+        ds_part_problem(from->text, name, g_error_copy(relationships->damage));
     DsPart part = *from;
     part.name = name;
     part.role = role;
@@ -154,6 +156,7 @@ static void read_part(const DsPart *from, const char *name, DsRole role)
     ds_text_separate(part.text, '\n');
     if (role == DS_ROLE_SLIDE)
         ds_text_page(part.text);
+    GError *error = NULL;
     read_content(&part, &error);
     ds_part_problem(part.text, name, error);
     for (guint i = 0; i < relationships->all->len; i++)

@@ -34,7 +34,7 @@ typedef struct {
     DsText *text;
     const char *name;
     DsRole role;
-    DsRelationships *relationships;
+    const DsRelationships *relationships;
     DsWorkbook *workbook;   /* the package's, empty unless it is a spreadsheet */
     DsNumbering *numbering; /* likewise for a text document */
     guint depth;            /* 0 for the main part */

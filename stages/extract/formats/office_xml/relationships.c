@@ -37,10 +37,19 @@ static void on_relationship(DsXml *xml, gpointer data)
     g_hash_table_insert(listing->relationships->by_id, relationship->id, relationship);
 }
 
-DsRelationships *ds_relationships_read(DsPackage *package, const char *part, GError **error)
+static void free_relationships(gpointer data)
+{
+    DsRelationships *relationships = data;
+    g_hash_table_unref(relationships->by_id);
+    g_ptr_array_unref(relationships->all);
+    g_clear_error(&relationships->damage);
+    g_free(relationships);
+}
+
+static DsRelationships *read_relationships(DsPackage *package, const char *part)
 {
     static const DsRule rules[] = {{DS_ANY_NS, "Relationship", .start = on_relationship}, {0}};
-    DsRelationships *relationships = g_new(DsRelationships, 1);
+    DsRelationships *relationships = g_new0(DsRelationships, 1);
     relationships->all = g_ptr_array_new_with_free_func(free_relationship);
     relationships->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     const char *slash = strrchr(part, '/');
@@ -48,15 +57,16 @@ DsRelationships *ds_relationships_read(DsPackage *package, const char *part, GEr
     g_autofree char *name = g_strdup_printf("%.*s_rels/%s.rels", folder_size, part, part + folder_size);
     Listing listing = {{rules}, part, relationships};
     if (ds_package_find(package, name))
-        ds_walk_part(&listing.walk, package, name, error);
+        ds_walk_part(&listing.walk, package, name, &relationships->damage);
     return relationships;
 }
 
-void ds_relationships_free(DsRelationships *relationships)
+const DsRelationships *ds_relationships_of(DsPackage *package, const char *part)
 {
-    g_hash_table_unref(relationships->by_id);
-    g_ptr_array_unref(relationships->all);
-    g_free(relationships);
+    GHashTable *parsed = ds_package_relationships(package, free_relationships);
+    if (!g_hash_table_contains(parsed, part))
+        g_hash_table_insert(parsed, g_strdup(part), read_relationships(package, part));
+    return g_hash_table_lookup(parsed, part);
 }
 
 const char *ds_relationships_target(const DsRelationships *relationships, const char *type, const char *usual)
@@ -80,7 +90,7 @@ char *ds_relationships_owner(const char *name)
 
 void ds_relationships_describe(DsPackage *package, DsMetadata *metadata)
 {
-    g_autoptr(DsRelationships) root = ds_relationships_read(package, "", NULL);
+    const DsRelationships *root = ds_relationships_of(package, "");
     ds_properties_of_part(package, ds_relationships_target(root, "core-properties", "docProps/core.xml"), metadata);
     ds_properties_of_part(package, ds_relationships_target(root, "extended-properties", "docProps/app.xml"), metadata);
 }

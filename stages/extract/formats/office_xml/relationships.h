@@ -13,12 +13,11 @@ typedef struct {
 typedef struct {
     GPtrArray *all; /* DsRelationship */
     GHashTable *by_id;
+    GError *damage; /* why some may be missing, or NULL */
 } DsRelationships;
 
-/* Those of a part, or of the package if `part` is "". Never NULL, even when `error` is set. */
-DsRelationships *ds_relationships_read(DsPackage *package, const char *part, GError **error);
-void ds_relationships_free(DsRelationships *relationships);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsRelationships, ds_relationships_free)
+/* Those of a part, or of the package if `part` is "": parsed once, and borrowed from the package. Never NULL. */
+const DsRelationships *ds_relationships_of(DsPackage *package, const char *part);
 
 /* The first part of this type, or else `usual`. */
 const char *ds_relationships_target(const DsRelationships *relationships, const char *type, const char *usual);

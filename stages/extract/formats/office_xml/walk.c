@@ -2,7 +2,8 @@
 
 #include "stages/extract/formats/office_binary/field.h"
 
-#define CACHE_SLOTS 251
+#define CACHE_BITS 7
+#define HASH_FACTOR G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)
 #define ASIDE_LIMIT (1 << 20)
 
 #define OOXML(transitional, strict, id)                      \
@@ -43,13 +44,15 @@ typedef struct {
 } Frame;
 
 typedef struct {
+    const char *name; /* the parser interns names, so the pointer tells them apart */
+    int ns;
+    const DsRule *rule;
+} Known;
+
+typedef struct {
     DsWalk *walk;
     GArray *frames; /* by depth */
-    struct {
-        const char *name; /* the parser interns names, so the pointer tells them apart */
-        int ns;
-        const DsRule *rule;
-    } cache[CACHE_SLOTS];
+    Known cache[1 << CACHE_BITS][2];
 } Parse;
 
 void ds_walk_write(DsWalk *walk, const char *utf8, gssize size)
@@ -116,19 +119,27 @@ void ds_on_picture(gpointer walk)
     ds_show_picture(picture, ((DsWalk *)walk)->text);
 }
 
+static const DsRule *find_rule(const DsRule *rule, const DsXmlElement *element)
+{
+    for (; rule->name; rule++) {
+        if ((rule->ns == element->ns || rule->ns == DS_ANY_NS) && *rule->name == *element->name &&
+            g_str_equal(rule->name, element->name))
+            return rule;
+    }
+    return NULL;
+}
+
+/* A name has two slots to choose from, so that two frequent ones seldom drive each other out. */
 static const DsRule *rule_for(Parse *parse, const DsXmlElement *element)
 {
-    gsize slot = (GPOINTER_TO_SIZE(element->name) + element->ns * 97) % CACHE_SLOTS;
-    if (parse->cache[slot].name != element->name || parse->cache[slot].ns != element->ns) {
-        const DsRule *rule = parse->walk->rules;
-        while (rule->name &&
-               !((rule->ns == element->ns || rule->ns == DS_ANY_NS) && g_str_equal(rule->name, element->name)))
-            rule++;
-        parse->cache[slot].name = element->name;
-        parse->cache[slot].ns = element->ns;
-        parse->cache[slot].rule = rule->name ? rule : NULL;
+    Known *pair = parse->cache[(GPOINTER_TO_SIZE(element->name) + element->ns) * HASH_FACTOR >> (64 - CACHE_BITS)];
+    for (guint i = 0; i < 2; i++) {
+        if (pair[i].name == element->name && pair[i].ns == element->ns)
+            return pair[i].rule;
     }
-    return parse->cache[slot].rule;
+    pair[1] = pair[0];
+    pair[0] = (Known){element->name, element->ns, find_rule(parse->walk->rules, element)};
+    return pair[0].rule;
 }
 
 static void on_start(DsXml *xml, const DsXmlElement *element, gpointer data)

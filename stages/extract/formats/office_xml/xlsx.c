@@ -198,7 +198,6 @@ gboolean ds_xlsx_read_sheet(DsPart *part, GError **error)
         {DS_ANY_NS, "dataValidation", .attributes = {"prompt", "error"}},
         {DS_ANY_NS, "hyperlink", .attributes = {"tooltip"}},
         {DS_ANY_NS, "macrosheet", .start = on_macro_sheet},
-        {DS_ANY_NS, "extLst", DS_RULE_SKIP},
         {0},
     };
     g_autoptr(GString) formula = g_string_new(NULL);

@@ -200,7 +200,7 @@ static void read_part(const Page *from, const char *reference)
 
 static char *sequence_of(DsPackage *package)
 {
-    g_autoptr(DsRelationships) root = ds_relationships_read(package, "", NULL);
+    const DsRelationships *root = ds_relationships_of(package, "");
     return g_strdup(ds_relationships_target(root, "fixedrepresentation", NULL));
 }
 

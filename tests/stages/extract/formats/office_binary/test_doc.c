@@ -136,6 +136,26 @@ static void a_rights_managed_document_is_locked(void **state)
     assert_binary_reads(file, DS_STATE_LOCKED, "");
 }
 
+static void pieces_that_repeat_one_text_cannot_multiply_it_without_end(void **state)
+{
+    enum {
+        PIECES = 1000,
+        LENGTH = 1000
+    };
+    g_autofree char *text = g_strnfill(LENGTH, 'a');
+    Doc doc = doc_of(text);
+    GString *clx = put(NULL, "bi", 2, 12 * PIECES + 4);
+    for (guint i = 0; i <= PIECES; i++)
+        put(clx, "i", i * LENGTH);
+    for (guint i = 0; i < PIECES; i++)
+        put(clx, "hih", 0, TEXT_START, 0);
+    add_part(doc, 33, clx);
+    g_autoptr(GPtrArray) documents = read_binary(file_of(doc), NULL);
+    const DsDocument *root = documents->pdata[0];
+    assert_int_equal(root->state, DS_STATE_PARTIAL);
+    assert_in_range(strlen(root->content), LENGTH, PIECES * LENGTH / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +172,7 @@ int main(void)
         cmocka_unit_test(a_file_cut_before_its_directory_leaves_the_text),
         cmocka_unit_test(every_cut_of_a_file_is_whole_or_says_so),
         cmocka_unit_test(a_rights_managed_document_is_locked),
+        cmocka_unit_test(pieces_that_repeat_one_text_cannot_multiply_it_without_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
