@@ -14,12 +14,16 @@
 #define DAYS_FROM_1900_TO_10000 2958466
 #define JULIAN_DAY_OF_1899_12_30 693594
 
+typedef struct {
+    guint number, year, month, of_month;
+} Day;
+
 struct DsNumberFormats {
     GHashTable *codes; /* id to DsFormatCode */
     gboolean from_1904;
     GString *shown, *plain;
     gboolean is_date; /* what was shown last, or a time */
-    guint shown_day;  /* or 0 */
+    Day shown_day;    /* zeroed if there was none */
 };
 
 /* The value 0.DIGITS times ten to the power `point`. Spreadsheets round in decimal, so 1.005 is shown as 1.01. */
@@ -50,10 +54,11 @@ static Decimal decimal_of(double magnitude)
     double unit = places ? 1e4 : 1;
     guint64 whole = magnitude < 9e15 ? (guint64)llround(magnitude * unit) : 0;
     if ((double)whole / unit == magnitude) {
-        for (guint64 rest = whole; rest; rest /= 10)
-            decimal.count++;
-        for (int i = decimal.count; i--; whole /= 10)
-            decimal.digits[i] = (char)('0' + whole % 10);
+        char *end = decimal.digits + sizeof decimal.digits, *start = end;
+        for (; whole; whole /= 10)
+            *--start = (char)('0' + whole % 10);
+        decimal.count = (int)(end - start);
+        memmove(decimal.digits, start, decimal.count);
         decimal.point = decimal.count - places;
     } else {
         char printed[32];
@@ -249,22 +254,27 @@ static void show_name(GString *shown, const char *name, guint width)
     g_string_append_len(shown, name, width == 3 ? 3 : -1);
 }
 
-static void show_day_part(GString *shown, const DsCodeToken *token, guint day)
+/* Day 60 is 29 February 1900, which never was. */
+static Day day_of(guint number)
+{
+    GDate date = {0};
+    g_date_set_julian(&date, JULIAN_DAY_OF_1899_12_30 + number + (number < 60));
+    return (Day){number, g_date_get_year(&date), g_date_get_month(&date), number == 60 ? 29 : g_date_get_day(&date)};
+}
+
+static void show_day_part(GString *shown, const DsCodeToken *token, const Day *day)
 {
     static const char *const months[] = {"January", "February", "March",     "April",   "May",      "June",
                                          "July",    "August",   "September", "October", "November", "December"};
     static const char *const weekdays[] = {"Saturday",  "Sunday",   "Monday", "Tuesday",
                                            "Wednesday", "Thursday", "Friday"};
-    /* Day 60 is 29 February 1900, which never was. */
-    GDate date = {0};
-    g_date_set_julian(&date, JULIAN_DAY_OF_1899_12_30 + day + (day < 60));
-    guint month = g_date_get_month(&date);
+    guint month = day->month;
     if (token->symbol == 'y')
-        show_padded(shown, g_date_get_year(&date) % (token->width > 2 ? 10000 : 100), 2);
+        show_padded(shown, day->year % (token->width > 2 ? 10000 : 100), 2);
     else if (token->width <= 2)
-        show_padded(shown, token->symbol == 'm' ? month : day == 60 ? 29U : g_date_get_day(&date), token->width);
+        show_padded(shown, token->symbol == 'm' ? month : day->of_month, token->width);
     else if (token->symbol == 'd')
-        show_name(shown, weekdays[day % 7], token->width);
+        show_name(shown, weekdays[day->number % 7], token->width);
     else if (token->width == 5)
         g_string_append_c(shown, months[month - 1][0]);
     else
@@ -296,8 +306,10 @@ static void show_date(DsNumberFormats *formats, const DsCodeSection *section, To
         } else if (token->symbol == 'n' || token->symbol == 's') {
             show_padded(formats->shown, count % 60, MIN(token->width, 2));
         } else {
-            formats->shown_day = seconds / SECONDS_A_DAY + (formats->from_1904 ? DAYS_FROM_1900_TO_1904 : 0);
-            show_day_part(formats->shown, token, formats->shown_day);
+            if (!formats->shown_day.year)
+                formats->shown_day =
+                    day_of(seconds / SECONDS_A_DAY + (formats->from_1904 ? DAYS_FROM_1900_TO_1904 : 0));
+            show_day_part(formats->shown, token, &formats->shown_day);
         }
     }
 }
@@ -383,12 +395,21 @@ const char *ds_number_formats_plain(DsNumberFormats *formats, double value, cons
 static const char *plain_date(DsNumberFormats *formats)
 {
     static const DsCodeToken iso[] = {{DS_CODE_DATE, 'y', 4}, {DS_CODE_DATE, 'm', 2}, {DS_CODE_DATE, 'd', 2}};
-    if (!formats->shown_day)
+    if (!formats->shown_day.number)
         return NULL;
     GString *plain = g_string_truncate(formats->plain, 0);
     for (gsize i = 0; i < G_N_ELEMENTS(iso); i++)
-        show_day_part(i ? g_string_append_c(plain, '-') : plain, &iso[i], formats->shown_day);
+        show_day_part(i ? g_string_append_c(plain, '-') : plain, &iso[i], &formats->shown_day);
     return strstr(formats->shown->str, plain->str) ? NULL : plain->str;
+}
+
+static const DsFormatCode *code_of(DsNumberFormats *formats, guint id)
+{
+    const DsFormatCode *code = g_hash_table_lookup(formats->codes, GUINT_TO_POINTER(id));
+    if (code)
+        return code;
+    ds_number_formats_define(formats, id, ds_format_code_built_in(id));
+    return code_of(formats, id);
 }
 
 const char *ds_number_formats_show(DsNumberFormats *formats, guint id, double value, DsText *text)
@@ -397,12 +418,10 @@ const char *ds_number_formats_show(DsNumberFormats *formats, guint id, double va
         ds_text_append(text, "#NUM!", -1);
         return NULL;
     }
-    if (!g_hash_table_contains(formats->codes, GUINT_TO_POINTER(id)))
-        ds_number_formats_define(formats, id, ds_format_code_built_in(id));
-    const DsFormatCode *code = g_hash_table_lookup(formats->codes, GUINT_TO_POINTER(id));
+    const DsFormatCode *code = code_of(formats, id);
     GString *shown = g_string_truncate(formats->shown, 0);
     formats->is_date = FALSE;
-    formats->shown_day = 0;
+    formats->shown_day = (Day){0};
     gboolean needs_sign = show_by_code(formats, code, value);
     while (shown->len && shown->str[shown->len - 1] == ' ')
         g_string_truncate(shown, shown->len - 1);

@@ -1,5 +1,7 @@
 #include "stages/extract/formats/office_xml/workbook.h"
 
+#include <float.h>
+
 #include "stages/extract/formats/office_binary/field.h"
 
 /* The top bit of a string's end says that a cell has shown it. */
@@ -134,12 +136,29 @@ void ds_workbook_show_number(DsWorkbook *workbook, guint format, double value)
     ds_workbook_keep(workbook, ds_number_formats_show(workbook->formats, format, value, workbook->text));
 }
 
+/* As g_ascii_strtod(). Up to 15 digits are exact in a double, so one division rounds as that would. */
+static double number_of(const char *numeral, char **end)
+{
+    const char *at = numeral + (*numeral == '-');
+    guint64 digits = 0, unit = 0;
+    guint count = 0;
+    for (; count <= DBL_DIG && (g_ascii_isdigit(*at) || (*at == '.' && !unit)); at++) {
+        digits = *at == '.' ? digits : digits * 10 + (*at - '0');
+        unit = *at == '.' ? 1 : unit * 10;
+        count += *at != '.';
+    }
+    if (*at || !count || count > DBL_DIG)
+        return g_ascii_strtod(numeral, end);
+    *end = (char *)at;
+    return (*numeral == '-' ? -1 : 1) * (double)digits / (double)MAX(unit, 1);
+}
+
 void ds_workbook_show_numeral(DsWorkbook *workbook, guint format, const GString *numeral)
 {
     /* Programs other than Excel store more digits of an account number than a double has. */
     char *end = numeral->str;
     gboolean is_plain = format == DS_NUMBER_FORMAT_GENERAL && strspn(numeral->str, "-0123456789") == numeral->len;
-    double value = is_plain ? 0 : g_ascii_strtod(numeral->str, &end);
+    double value = is_plain ? 0 : number_of(numeral->str, &end);
     if (end == numeral->str || *end)
         ds_text_append(workbook->text, numeral->str, (gssize)numeral->len);
     else
