@@ -4,11 +4,14 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/error.h"
+
+#define LOCK_SUFFIX ".lock"
 
 void ds_fd_close(DsFd fd)
 {
@@ -79,42 +82,55 @@ gboolean ds_copy_file(int from, int to)
     }
 }
 
-static int lock_folder(const char *folder, int manner)
+/* The lock is on a file beside the folder, since NFS shows the lock of a folder to no other machine. */
+static char *lock_path_of(const char *folder)
 {
-    g_auto(DsFd) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd >= 0 && flock(fd, LOCK_EX | manner) == 0 ? g_steal_fd(&fd) : -1;
+    return g_strconcat(folder, LOCK_SUFFIX, NULL);
 }
 
-/* A folder that nobody holds a lock on was left by a run that died. */
+static void remove_with_lock(const char *folder)
+{
+    g_autofree char *lock_path = lock_path_of(folder);
+    if (ds_remove_tree(folder, NULL))
+        unlink(lock_path);
+}
+
+/* A folder whose lock nobody holds was left by a run that died. Where there are no locks, none is taken for that. */
 static void remove_abandoned(const char *outer)
 {
-    g_autoptr(GDir) folder = g_dir_open(outer, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(outer, name, NULL);
-        g_auto(DsFd) lock = lock_folder(path, LOCK_NB);
-        if (lock >= 0)
-            ds_remove_tree(path, NULL);
+    g_autoptr(GDir) listing = g_dir_open(outer, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (g_str_has_suffix(name, LOCK_SUFFIX))
+            continue;
+        g_autofree char *folder = g_build_filename(outer, name, NULL);
+        g_autofree char *lock_path = lock_path_of(folder);
+        g_auto(DsFd) lock = open(lock_path, O_RDWR | O_CLOEXEC);
+        if (lock < 0 ? errno == ENOENT : flock(lock, LOCK_EX | LOCK_NB) == 0)
+            remove_with_lock(folder);
     }
 }
 
 DsOwnFolder *ds_own_folder_new(const char *outer, GError **error)
 {
-    /* Where folders cannot be locked, as on NFS, none is taken for abandoned. */
-    g_auto(DsFd) turn = g_mkdir_with_parents(outer, 0700) == 0 ? lock_folder(outer, 0) : -1;
-    if (turn >= 0)
-        remove_abandoned(outer);
-    g_autofree char *path = g_build_filename(outer, "XXXXXX", NULL);
-    if (!g_mkdtemp(path)) {
-        ds_fail_errno(error, "cannot write in %s", outer);
-        return NULL;
+    remove_abandoned(outer);
+    g_autofree char *lock_path = g_build_filename(outer, "XXXXXX" LOCK_SUFFIX, NULL);
+    g_auto(DsFd) lock =
+        g_mkdir_with_parents(outer, 0700) == 0 ? g_mkstemp_full(lock_path, O_RDWR | O_CLOEXEC, 0600) : -1;
+    g_autofree char *path = g_strndup(lock_path, strlen(lock_path) - strlen(LOCK_SUFFIX));
+    if (lock >= 0) {
+        flock(lock, LOCK_EX);
+        if (mkdir(path, 0700) == 0)
+            return g_memdup2(&(DsOwnFolder){g_steal_pointer(&path), g_steal_fd(&lock)}, sizeof(DsOwnFolder));
     }
-    int lock = lock_folder(path, 0);
-    return g_memdup2(&(DsOwnFolder){g_steal_pointer(&path), lock}, sizeof(DsOwnFolder));
+    ds_fail_errno(error, "cannot write in %s", outer);
+    if (lock >= 0)
+        unlink(lock_path);
+    return NULL;
 }
 
 void ds_own_folder_free(DsOwnFolder *folder)
 {
-    ds_remove_tree(folder->path, NULL);
+    remove_with_lock(folder->path);
     ds_fd_close(folder->lock);
     g_free(folder->path);
     g_free(folder);

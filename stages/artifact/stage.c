@@ -12,7 +12,8 @@
 #include "store/index/query.h"
 
 enum {
-    BATCH_SIZE = 64
+    BATCH_SIZE = 64,
+    MOST_SORTED = 100 * 1000,
 };
 
 typedef struct {
@@ -91,38 +92,70 @@ static gboolean make_all(Hand *hand, const DsDocument *document, GError **error)
     return TRUE;
 }
 
-static gboolean note_descendant(DsDocument *document, gpointer places)
-{
-    g_ptr_array_add(places, g_strconcat(document->locator ? document->locator : "", " ", document->id, NULL));
-    return TRUE;
-}
+typedef struct {
+    Hand *hand;
+    const char *root_id;
+    GPtrArray *places; /* a locator, a space and an id */
+} Tree;
 
 static int in_walking_order(gconstpointer a, gconstpointer b)
 {
     return g_strcmp0(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* Takes them out of the tree, in the order in which a worker meets them. */
+static GPtrArray *take_references(Tree *tree)
+{
+    GPtrArray *references = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_sort(tree->places, in_walking_order);
+    for (guint i = 0; i < tree->places->len; i++)
+        g_ptr_array_add(references, ds_reference_new(strrchr(tree->places->pdata[i], ' ') + 1, tree->root_id));
+    g_ptr_array_set_size(tree->places, 0);
+    return references;
+}
+
+static void queue_descendants(Tree *tree)
+{
+    DsStage *stage = &tree->hand->self->stage;
+    g_autoptr(GPtrArray) references = take_references(tree);
+    DsOutcome *outcome = ds_outcome_new(0);
+    for (guint i = 0; i < references->len; i++)
+        ds_outcome_push_text(outcome, stage->queues[0], references->pdata[i]);
+    ds_run_submit(tree->hand->run, stage, outcome);
+}
+
+static gboolean note_descendant(DsDocument *document, gpointer data)
+{
+    Tree *tree = data;
+    g_ptr_array_add(tree->places, g_strconcat(document->locator ? document->locator : "", " ", document->id, NULL));
+    if (tree->places->len == MOST_SORTED)
+        queue_descendants(tree);
+    return TRUE;
+}
+
+static gboolean make_for_reference(Hand *hand, const char *reference, GError **error);
+
+/* Those of a large tree become jobs, so that all threads and machines share them and an interruption repeats few. */
 static gboolean make_for_descendants(Hand *hand, const DsDocument *root, GError **error)
 {
     DsIndex *index = hand->self->project->index;
     g_autoptr(DsQuery) query =
         ds_query_and(ds_query_term(DS_FIELD_ROOT, root->id), ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    if (!index->scroll(index, &(DsScroll){query}, note_descendant, places, error))
+    Tree tree = {hand, root->id, places};
+    if (!index->scroll(index, &(DsScroll){query}, note_descendant, &tree, error))
         return FALSE;
-    g_ptr_array_sort(places, in_walking_order);
-    for (guint i = 0; i < places->len; i++) {
-        g_autoptr(DsDocument) document = NULL;
-        if (!index->get(index, strchr(places->pdata[i], ' ') + 1, root->id, &document, error) ||
-            (document && !make_all(hand, document, error)))
+    if (places->len > BATCH_SIZE)
+        queue_descendants(&tree);
+    g_autoptr(GPtrArray) references = take_references(&tree);
+    for (guint i = 0; i < references->len; i++)
+        if (!make_for_reference(hand, references->pdata[i], error))
             return FALSE;
-    }
     return TRUE;
 }
 
-static gboolean do_task(Hand *hand, const DsTask *task, GError **error)
+static gboolean make_for_reference(Hand *hand, const char *reference, GError **error)
 {
-    g_autofree char *reference = ds_bytes_text(task->job->payload);
     g_autoptr(DsDocument) document = NULL;
     if (!ds_reference_get(hand->self->project->index, reference, &document, error))
         return FALSE;
@@ -137,8 +170,10 @@ static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
     if (!hand.fetcher)
         hand.fetcher = ds_fetcher_new(self->project, error);
     gboolean sound = hand.fetcher != NULL;
-    for (guint i = 0; i < batch->count && sound; i++)
-        sound = do_task(&hand, batch->tasks[i], error);
+    for (guint i = 0; i < batch->count && sound; i++) {
+        g_autofree char *reference = ds_bytes_text(batch->tasks[i]->job->payload);
+        sound = make_for_reference(&hand, reference, error);
+    }
     if (hand.fetcher)
         g_async_queue_push(self->idle_fetchers, hand.fetcher);
     return sound;

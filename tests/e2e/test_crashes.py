@@ -7,7 +7,7 @@ import pytest
 from campaign import SHARES, Campaign, Site
 from outcomes import differences, outcome, write_leak
 from programs import Ds, is_alive, wait_until, workers_of
-from samples import zip_of
+from samples import mbox, plain_mail, zip_of
 
 
 @pytest.mark.once
@@ -60,6 +60,16 @@ def test_a_killed_worker_costs_no_artifact(ds, data, tmp_path):
     os.kill(wait_until(lambda: workers_of(process))[0], signal.SIGKILL)
     assert b" 0 failed" in process.communicate()[1]
     assert [path.read_text() for path in tmp_path.glob("cache/**/raw")] == ["words"]
+
+
+def test_the_artifacts_of_a_mailbox_are_shared_out_as_jobs(ds, data, in_memory):
+    (data / "box.mbox").write_bytes(mbox(map(plain_mail, range(100))))
+    ds("index", data)
+    command = ["stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", "extractionLevel:0"]
+    ds(*command, "--artifactDir", in_memory, env={"DS_FAULT": "before-manifest:2"}, check=False)
+    assert ds.status()["queued"] + ds.status()["claimed"] == 100
+    ds(*command, "--artifactDir", in_memory)
+    assert len(list(in_memory.glob("**/raw"))) == 100
 
 
 def start_stuck(ds, data):
