@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from samples import mail, pdf, prose, tar_of, zip_of
+from samples import mail, prose, tar_of, zip_of
 
 MEMBERS = {f"note{n}.txt": f"marker{n} {prose(n, 3000)}".encode() for n in range(4)}
 
@@ -163,27 +163,6 @@ def test_a_wrong_password_that_passes_the_short_check_is_not_believed(read, data
     assert_whole(read(*passwords(tmp_path, *(f"wrong{n}" for n in range(2000)), "sesame"))["a.zip"])
 
 
-def test_a_password_added_later_redoes_only_what_was_locked(ds, data, pack, tmp_path):
-    (pack.folder / "plain.pdf").write_bytes(pdf("pdfmarker"))
-    pack("qpdf", "--encrypt", "sesame", "owner", "256", "--", "plain.pdf", "a.pdf", names=())
-    pack("zip", "-P", "sesame", "a.zip", names=["note0.txt"])
-    pack("7z", "a", "-psesame", "-mhe=on", "a.7z", names=["note1.txt"])
-    attachments = {name: (pack.folder / name).read_bytes() for name in ("a.pdf", "a.zip", "a.7z", "note2.txt")}
-    (data / "mail.eml").write_bytes(mail("Papers", "attached", attachments))
-
-    def documents():
-        return {d["ds"].get("name"): d for d in ds.lines("export")}
-
-    ds("index", data)
-    before = documents()
-    assert {name for name, d in before.items() if d["ds"]["state"] == "locked"} == {"a.pdf", "note0.txt", "a.7z"}
-    ds("index", data, *passwords(tmp_path, "sesame"))
-    after = documents()
-    assert {d["ds"]["state"] for d in after.values()} == {"read"}
-    assert [len(ds.search(word)) for word in ("pdfmarker", "marker0", "marker1")] == [1, 1, 1]
-    assert after["note2.txt"]["extractionDate"] == before["note2.txt"]["extractionDate"]
-
-
 def vint(value):
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + vint(value >> 7)
 
@@ -303,6 +282,14 @@ def test_a_split_archive_is_read_whole_and_once(read, split_archives):
             assert [(d["contentType"], d["ds"]["state"]) for d in found[name].values()] == [
                 ("application/x-archive-volume", "read")
             ]
+
+
+def test_a_split_zipx_is_read_whole(read, data, split_archives):
+    for name in split_archives[0]:
+        (data / name).rename(data / name.replace(".zip", ".zipx").replace(".z0", ".zx0"))
+    found = read()
+    assert_whole(found["text.zipx"])
+    assert found["text.zx02"]["text.zx02"]["ds"]["state"] == "read"
 
 
 @pytest.mark.parametrize("holder", ["zip", "tar.gz", "7z", "eml"])

@@ -22,6 +22,12 @@ def test_sqlite_rows_are_text_and_files_in_cells_are_children(ds, data):
     assert (child["ds"]["name"], child["content"]) == ("scan_2", "marker")
 
 
+def test_a_binary_cell_that_holds_text_is_read(ds, data):
+    make_sqlite(data / "a.db", [("Ann", 1, ("Zürich " * 10).encode("utf-16-le"))])
+    (document,) = ds.lines("extract", data)
+    assert document["content"].endswith("Ann\t1\t" + "Zürich " * 9 + "Zürich")
+
+
 def test_a_truncated_sqlite_gives_its_first_rows(ds, data):
     make_sqlite(data / "a.db", [(f"payee{n}", n, None) for n in range(5000)])
     (data / "a.db").write_bytes((data / "a.db").read_bytes()[:40_000])

@@ -60,14 +60,15 @@ void ds_memos_clear(DsMemos *memos)
     g_free(memos->name);
 }
 
+/* Zeros end it too, or each record would be searched to the end of a file that was blanked. */
 static guint64 size_up_to_end_mark(DsSource *source, guint64 start)
 {
     guint8 block[DBASE3_BLOCK_SIZE];
     guint64 size = 0;
     for (gsize got; (got = ds_source_read(source, block, sizeof block, start + size)); size += got) {
-        const guint8 *end = memchr(block, DBASE3_END, got);
-        if (end)
-            return size + (end - block);
+        for (gsize i = 0; i < got; i++)
+            if (block[i] == DBASE3_END || !block[i])
+                return size + i;
     }
     return size;
 }

@@ -324,8 +324,7 @@ static void add_content(Context context, const DsHeaders *headers, GBytes *entit
     g_autoptr(Part) part = g_new0(Part, 1);
     part->encoded = g_bytes_new_from_bytes(entity, body_offset, g_bytes_get_size(entity) - body_offset);
     g_autofree char *boundary = read_content_fields(context, headers, part);
-    if (!context.depth++)
-        mime->type = g_strdup(part->type);
+    context.depth++;
     if (part->encoding == GMIME_CONTENT_ENCODING_UUENCODE)
         skip_uuencode_frame(part);
     if (g_str_equal(part->type, "multipart/encrypted"))
@@ -410,7 +409,6 @@ DsMime *ds_mime_parse(GBytes *message)
 void ds_mime_free(DsMime *mime)
 {
     g_array_unref(mime->headers);
-    g_free(mime->type);
     g_ptr_array_unref(mime->parts);
     g_clear_error(&mime->problem);
     g_bytes_unref(mime->bytes);

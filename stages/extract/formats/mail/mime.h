@@ -25,7 +25,6 @@ typedef struct {
 
 typedef struct {
     DsHeaders *headers;
-    char *type;       /* of the whole */
     GPtrArray *parts; /* DsMimePart: the leaves, in order */
     GError *problem;  /* that it is encrypted, or cut short */
     GBytes *bytes;

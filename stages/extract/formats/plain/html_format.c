@@ -68,12 +68,4 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     return read;
 }
 
-const DsFormat ds_html_format = {
-    .name = "html",
-    .streams = TRUE,
-    .probe = probe,
-    .open = ds_plain_open,
-    .text = read_text,
-    .describe = ds_plain_describe,
-    .close = ds_plain_close,
-};
+const DsFormat ds_html_format = {.name = "html", .probe = probe, .text = read_text, DS_PLAIN_VERBS};

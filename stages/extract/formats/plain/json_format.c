@@ -92,12 +92,4 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     return ds_window_check(&window, error);
 }
 
-const DsFormat ds_json_format = {
-    .name = "json",
-    .streams = TRUE,
-    .probe = probe,
-    .open = ds_plain_open,
-    .text = read_text,
-    .describe = ds_plain_describe,
-    .close = ds_plain_close,
-};
+const DsFormat ds_json_format = {.name = "json", .probe = probe, .text = read_text, DS_PLAIN_VERBS};

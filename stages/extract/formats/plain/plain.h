@@ -26,6 +26,8 @@ DsReader *ds_plain_open(DsInput *input, const char *type, GError **error);
 void ds_plain_describe(DsReader *reader, DsDescription *description);
 void ds_plain_close(DsReader *reader);
 
+#define DS_PLAIN_VERBS .streams = TRUE, .open = ds_plain_open, .describe = ds_plain_describe, .close = ds_plain_close
+
 /* The reader's bytes as UTF-8. */
 DsStream *ds_plain_decode(DsPlainReader *reader);
 

@@ -79,12 +79,4 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     return ds_plain_copy(utf8, text, error);
 }
 
-const DsFormat ds_text_format = {
-    .name = "text",
-    .streams = TRUE,
-    .probe = probe,
-    .open = ds_plain_open,
-    .text = read_text,
-    .describe = ds_plain_describe,
-    .close = ds_plain_close,
-};
+const DsFormat ds_text_format = {.name = "text", .probe = probe, .text = read_text, DS_PLAIN_VERBS};

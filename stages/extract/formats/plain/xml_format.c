@@ -196,12 +196,4 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     return FALSE;
 }
 
-const DsFormat ds_xml_format = {
-    .name = "xml",
-    .streams = TRUE,
-    .probe = probe,
-    .open = ds_plain_open,
-    .text = read_text,
-    .describe = ds_plain_describe,
-    .close = ds_plain_close,
-};
+const DsFormat ds_xml_format = {.name = "xml", .probe = probe, .text = read_text, DS_PLAIN_VERBS};

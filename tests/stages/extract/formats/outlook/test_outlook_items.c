@@ -158,6 +158,17 @@ static void attachments_and_attached_messages_are_documents(void **state)
     }
 }
 
+static void the_attached_parts_of_a_split_file_are_joined(void **state)
+{
+    g_autoptr(TestItem) item = item_of(DS_SUBJECT, "Parts", 0);
+    item_attach_file(item, "a.tar.002", g_string_new("deed"));
+    item_attach_file(item, "a.tar.001", g_string_new("the whole "));
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        g_autoptr(GPtrArray) documents = read_as(kind, item);
+        assert_string_equal(document_named(documents, "a.tar")->content, "the whole deed");
+    }
+}
+
 static void only_an_image_that_the_body_shows_is_no_document(void **state)
 {
     g_autoptr(TestItem) item = item_of(DS_HTML, "see <img src='cid:a@1'>", 0);
@@ -246,6 +257,7 @@ int main(void)
         cmocka_unit_test(eight_bit_strings_follow_the_items_language),
         cmocka_unit_test(contacts_and_appointments_show_their_fields),
         cmocka_unit_test(attachments_and_attached_messages_are_documents),
+        cmocka_unit_test(the_attached_parts_of_a_split_file_are_joined),
         cmocka_unit_test(only_an_image_that_the_body_shows_is_no_document),
         cmocka_unit_test(an_ole_object_gives_the_file_that_it_wraps),
         cmocka_unit_test(a_signed_item_reads_as_the_message_inside),
