@@ -3,6 +3,7 @@
 #include "stages/extract/formats/office_binary/import.h"
 #include "stages/extract/formats/office_binary/metafile.h"
 #include "stages/extract/formats/office_binary/reader.h"
+#include "stages/extract/formats/office_binary/wordperfect.h"
 
 #define TYPE_LOTUS "application/vnd.lotus-1-2-3"
 
@@ -82,13 +83,22 @@ static void show_picture(DsText *text, const void *data, gsize size)
         ds_text_unread_picture(text, "a drawing or an object in it");
 }
 
+static void read_deletions(DsInput *input, GBytes *file, DsImportOutput output)
+{
+    g_autoptr(GBytes) inside = ds_ole_bytes(ds_ole_of(input), "PerfectOffice_MAIN");
+    g_autoptr(GBytes) deletions = ds_wordperfect_deletions(inside ? inside : file);
+    if (deletions)
+        ds_import(DS_IMPORT_WORDPERFECT, deletions, input->options->passwords, output);
+}
+
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     DsInput *input = ((DsOfficeReader *)reader)->input;
     g_autoptr(GBytes) file = ds_source_bytes(input->source);
-    switch (
-        ds_import(kind_of(input)->importer, file, input->options->passwords, (DsImportOutput){text, show_picture})) {
+    DsImportOutput output = {text, show_picture};
+    switch (ds_import(kind_of(input)->importer, file, input->options->passwords, output)) {
     case DS_IMPORT_READ:
+        read_deletions(input, file, output);
         return TRUE;
     case DS_IMPORT_LOCKED:
         return ds_fail_cause(error, DS_CAUSE_LOCKED, "it is encrypted, and no password opens it");

@@ -24,12 +24,20 @@ static void a_lotus_sheet_gives_its_cells(void **state)
     assert_binary_reads(biff_record(file, 1, put(NULL, "")), DS_STATE_READ, "Sheet1\nbalance\t123456789012345");
 }
 
+static void what_wordperfect_6_keeps_for_undoing_follows_the_text(void **state)
+{
+    GString *file = put(NULL, "sibbbbhh@bbh@", "\xffWPC", 526, 1, 10, 2, 1, 0, 512, 512, 2, 0, 1, 526);
+    put(file, "sbbhbsbbhbs", "pay\x80", 0xf1, 0, 7, 0xf1, "the\x80minister", 0xf1, 1, 7, 0xf1, "nobody");
+    assert_binary_reads(file, DS_STATE_READ, "pay nobody\nthe minister");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wordperfect_has_character_sets_of_its_own),
         cmocka_unit_test(encrypted_wordperfect_is_locked),
         cmocka_unit_test(a_lotus_sheet_gives_its_cells),
+        cmocka_unit_test(what_wordperfect_6_keeps_for_undoing_follows_the_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
