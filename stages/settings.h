@@ -65,7 +65,6 @@ typedef struct {
     const char *digest_algorithm; /* "MD5", "SHA1", "SHA256", "SHA384" or "SHA512"; NULL: the index's, else SHA384 */
     const char *digest_project;   /* "" for none; NULL: the index's, else none */
     const char *language;         /* Datashare's name, "FRENCH"; NULL to detect */
-    const char *charset;
     const char *password_file;
     gboolean ocr;
     const char *ocr_language;

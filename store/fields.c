@@ -76,17 +76,37 @@ static void close_transliterator(gpointer transliterator)
     utrans_close(transliterator);
 }
 
+static gboolean has_other_script(const char *text)
+{
+    for (; *text; text = g_utf8_next_char(text)) {
+        GUnicodeScript script = g_unichar_get_script(g_utf8_get_char(text));
+        if (script != G_UNICODE_SCRIPT_LATIN && script != G_UNICODE_SCRIPT_COMMON &&
+            script != G_UNICODE_SCRIPT_INHERITED)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* This thread's. The rules of all other scripts take a tenth of a second to load. */
+static UTransliterator *transliterator_for(const char *text, UErrorCode *status)
+{
+    static GPrivate for_latin = G_PRIVATE_INIT(close_transliterator), for_any = G_PRIVATE_INIT(close_transliterator);
+    GPrivate *kept = has_other_script(text) ? &for_any : &for_latin;
+    if (!g_private_get(kept))
+        g_private_set(kept, utrans_openU(kept == &for_any ? u"Any-Latin; Latin-ASCII" : u"Latin-ASCII", -1,
+                                         UTRANS_FORWARD, NULL, 0, NULL, status));
+    return g_private_get(kept);
+}
+
 static char *transliterate(const char *text)
 {
-    static GPrivate of_thread = G_PRIVATE_INIT(close_transliterator);
     UErrorCode status = U_ZERO_ERROR;
-    if (!g_private_get(&of_thread))
-        g_private_set(&of_thread, utrans_openU(u"Any-Latin; Latin-ASCII", -1, UTRANS_FORWARD, NULL, 0, NULL, &status));
+    UTransliterator *transliterator = transliterator_for(text, &status);
     glong units = 0;
     g_autofree gunichar2 *wide = g_utf8_to_utf16(text, -1, NULL, &units, NULL);
     gint32 length = (gint32)units, limit = length, capacity = MAX_SPELLING * length + 1;
     wide = g_renew(gunichar2, wide, capacity);
-    utrans_transUChars(g_private_get(&of_thread), wide, &length, capacity, 0, &limit, &status);
+    utrans_transUChars(transliterator, wide, &length, capacity, 0, &limit, &status);
 
     GString *ascii = g_string_new(NULL);
     for (gint32 i = 0; U_SUCCESS(status) && i < length; i++)

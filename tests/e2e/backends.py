@@ -5,7 +5,9 @@ import os
 import signal
 import subprocess
 import sys
+import types
 import urllib.error
+import urllib.parse
 import urllib.request
 from pathlib import Path
 
@@ -23,6 +25,13 @@ def redis():
 
 @pytest.fixture(scope="module")
 def shared_opensearch():
+    """DS_TEST_ELASTICSEARCH=http://HOST:PORT tries another server instead. The tests delete its indexes."""
+    if address := os.environ.get("DS_TEST_ELASTICSEARCH"):
+        place = urllib.parse.urlsplit(address)
+        server = types.SimpleNamespace(address=address, host=place.hostname, port=place.port)
+        assert ask(server, "GET", "/_all") == {}, f"{address} must have no index"
+        yield server
+        return
     try:
         servers.install_opensearch()
     except servers.UnavailableError as error:
@@ -36,7 +45,8 @@ def shared_opensearch():
 @pytest.fixture
 def opensearch(shared_opensearch):
     yield shared_opensearch
-    ask(shared_opensearch, "DELETE", "/_all")
+    for index in ask(shared_opensearch, "GET", "/_all"):
+        ask(shared_opensearch, "DELETE", f"/{index}")
 
 
 def ask(server, method, path, body=None):

@@ -8,8 +8,9 @@ import subprocess
 import threading
 
 import pytest
-from backends import ask, on_redis, servers
-from programs import BUILD
+from backends import ask, certificate_for, interrupt_in_outage, on_redis, servers
+from mailboxes import accounts, write_sound_and_damaged
+from programs import BUILD, wait_until
 from proxies import http_proxy
 from samples import mail, mbox, pdf, plain_mail, scan, zip_of
 
@@ -359,6 +360,73 @@ def test_what_datashare_indexed_is_read_and_only_its_stubs_are_done_again(elasti
 
 
 @once
+def test_mailboxes_keep_their_counts_through_a_retry_and_a_new_reading(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    expected = write_sound_and_damaged(data)
+
+    def stored():
+        ask(opensearch, "POST", "/my-project/_refresh")
+        hits = ask(opensearch, "GET", "/my-project/_search?q=extractionLevel:0")["hits"]["hits"]
+        return accounts(hit["_source"] for hit in hits)
+
+    site.stages("SCAN,INDEX", "--dataDir", data, *site.e, *N, "--maxEntries", 5)
+    assert stored()["sound.pst"] == (None, 5, 0, "LOSSY")
+    site.first_pass()
+    assert stored() == accounts(ds.export(*P, *site.e)) == expected
+    site.stages("SCAN,INDEX", "--dataDir", data, *site.e, "--reportName", "new")
+    assert stored() == expected
+
+
+@once
+def test_prune_spares_what_is_tagged_and_a_copy_inherits_the_tags(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    site.write({"a.zip": zip_of({"in.txt": "inner"}), "b.txt": b"b", "c.txt": b"c"})
+    site.first_pass()
+    site.write({"d.txt": b"c"})
+    site.first_pass()
+    before = site.documents()
+    for document in (before["in.txt"], before["c.txt"]):
+        path = f"/my-project/_update/{document['id']}?routing={document['rootDocument']}"
+        ask(opensearch, "POST", path, {"doc": {"tags": ["keep"]}})
+    for name in ("a.zip", "b.txt", "c.txt"):
+        (data / name).unlink()
+    ds("prune", *P, *N, *site.e)
+    assert {record["id"]: (record["path"], record["tags"]) for record in ds.export(*P, *site.e)} == {
+        before["a.zip"]["id"]: (str(data / "a.zip"), []),
+        before["in.txt"]["id"]: (str(data / "a.zip"), ["keep"]),
+        before["c.txt"]["id"]: (str(data / "d.txt"), ["keep"]),
+    }
+
+
+@once
+def test_an_index_in_a_newer_format_is_refused_by_name(elastic):
+    elastic.ds("project", "create", "my-project", *elastic.e)
+    ask(elastic.opensearch, "PUT", "/my-project/_mapping", {"_meta": {"docsieve": {"format": 99}}})
+    refused = elastic.first_pass(check=False)
+    assert refused.returncode == 1 and "format 99" in refused.stderr
+
+
+@once
+@pytest.mark.parametrize("outage", ["busy", "silent"])
+def test_an_interruption_does_not_wait_for_an_index_that_is_away(elastic, outage):
+    asked, over = threading.Event(), threading.Event()
+
+    def fail_bulks(request, body, forward):
+        if "/_bulk" not in request.path:
+            return forward(body)
+        asked.set()
+        return (503, b"") if outage == "busy" else over.wait() and None
+
+    with http_proxy(elastic.opensearch, fail_bulks) as port:
+        run = elastic.ds.start("index", elastic.data, *P, *N, "--elasticsearchAddress", f"http://127.0.0.1:{port}")
+        wait_until(asked.is_set)
+        interrupt_in_outage(run)
+        over.set()
+    elastic.first_pass()
+    assert len(elastic.documents()) == 50
+
+
+@once
 def test_push_publishes_what_was_indexed_offline(elastic):
     elastic.write({"copy.txt": b"small 1", "box.zip": zip_of({"in.txt": "ask ann@example.org"})})
     elastic.stages("SCAN,INDEX,NLP", "--dataDir", elastic.data, "--nlpPipeline", "EMAIL")
@@ -370,11 +438,9 @@ def test_push_publishes_what_was_indexed_offline(elastic):
 
 @once
 def test_tls_is_verified_and_credentials_are_sent_but_never_shown(elastic, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    certificate = certificate_for("IP:127.0.0.1", tmp_path / "server.pem")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls.load_cert_chain(certificate)
     accepted = {"Basic " + base64.b64encode(b"ann:hunter%2@/").decode(), "ApiKey hunter3"}
 
     def guard(request, body, forward):

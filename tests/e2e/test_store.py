@@ -134,6 +134,32 @@ def test_a_redis_that_loses_its_contents_ends_the_run(ds, data, redis):
     assert result.returncode == 1 and "vanished" in result.stderr
 
 
+def test_a_redis_that_may_drop_keys_is_warned_of(ds, data, redis):
+    redis.ask("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+    assert "noeviction" not in scan(ds, data, *on_redis(redis.address)).stderr
+    redis.ask("CONFIG", "SET", "maxmemory", "1gb")
+    assert "noeviction" in scan(ds, data, *on_redis(redis.address)).stderr
+
+
+def test_deleting_a_project_takes_the_web_interfaces_lists_and_no_others(ds, data, redis):
+    lists = ["leak", "leak:-1234:index", "leaked", "index", "index:7:nlp"]
+    for name in lists:
+        redis.ask("RPUSH", f"extract:queue:{name}", "/a")
+    for project in ("leak", "index"):
+        ds("project", "create", project, *on_redis(redis.address))
+        ds("project", "delete", project, "--yes", *on_redis(redis.address))
+    assert set(redis.ask("KEYS", "extract:*").split()) == {"extract:queue:leaked", "extract:queue:index"}
+
+
+def test_a_dump_during_a_run_says_that_it_is_no_snapshot(ds, data):
+    (data / "stuck.txt").write_text("stuck")
+    run = ds.start("index", data, env={"DS_WORKER_FAULT": "hang:stuck.txt"})
+    wait_until(lambda: '"claimed"' in ds.store("dump", check=False).stdout)
+    assert "stop the run" in ds.store("dump").stderr
+    ds.kill(run)
+    assert ds.store("dump").stderr == ""
+
+
 def test_two_projects_share_a_redis_but_never_a_list_of_files(ds, data, redis):
     (data / "a.txt").write_text("a")
     for project in ("one", "two"):

@@ -117,6 +117,8 @@ static void test_other_scripts_are_spelled_in_ascii(void **state)
     assert_string_equal(norm, "ivan lodz");
     g_autofree char *latin = ds_norm("Müller’s ﬁne – Zoe\u0308?");
     assert_string_equal(latin, "muller's fine - zoe?");
+    g_autofree char *letters = ds_norm("Łódź Straße Ærø");
+    assert_string_equal(letters, "lodz strasse aero");
 }
 
 static void test_languages_and_categories_are_found_in_any_case(void **state)

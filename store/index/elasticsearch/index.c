@@ -8,8 +8,6 @@ enum {
     DEFAULT_SCROLL_SIZE = 1000,
 };
 
-#define SELF(index) ((DsElasticIndex *)(index))
-
 /* Called with the mutex held. Keeps `cause` as the handle's final failure unless it has one, and reports that. */
 static gboolean is_sound(DsElasticIndex *self, const GError *cause, GError **error)
 {
@@ -53,7 +51,7 @@ static DsBulk *begin_writing(DsElasticIndex *self, GError **error)
 
 static gboolean submit(DsIndex *index, DsIndexChange *change, GError **error)
 {
-    DsBulk *bulk = begin_writing(SELF(index), error);
+    DsBulk *bulk = begin_writing(DS_ELASTIC(index), error);
     if (!bulk)
         ds_index_change_free(change);
     return bulk && ds_bulk_add(bulk, change, error);
@@ -68,7 +66,7 @@ static gboolean admit_key(const char *key, gpointer data)
 
 static gboolean write_document(DsIndex *index, const DsDocument *document, GError **error)
 {
-    DsElasticIndex *self = SELF(index);
+    DsElasticIndex *self = DS_ELASTIC(index);
     if (!submit(index, ds_index_change_write(document, admit_key, self), error))
         return FALSE;
     DS_HOLD(&self->mutex);
@@ -103,7 +101,7 @@ static void forget_witness(DsElasticIndex *self)
 
 static gboolean remove_document(DsIndex *index, const char *id, const char *root_id, GError **error)
 {
-    DsElasticIndex *self = SELF(index);
+    DsElasticIndex *self = DS_ELASTIC(index);
     g_autoptr(DsDocument) stored = NULL;
     if (!root_id && !index->get(index, id, NULL, &stored, error))
         return FALSE;
@@ -139,7 +137,7 @@ static gboolean fail_as_emptied(DsElasticIndex *self, GError **error)
 
 static gboolean sync_index(DsIndex *index, GError **error)
 {
-    DsElasticIndex *self = SELF(index);
+    DsElasticIndex *self = DS_ELASTIC(index);
     g_mutex_lock(&self->mutex);
     DsBulk *bulk = self->failure ? NULL : self->bulk;
     g_autofree char *written = g_strdup(self->next_witness);
@@ -163,7 +161,7 @@ static gboolean sync_index(DsIndex *index, GError **error)
 
 static gboolean clear(DsIndex *index, GError **error)
 {
-    DsElasticIndex *self = SELF(index);
+    DsElasticIndex *self = DS_ELASTIC(index);
     DS_HOLD(&self->mutex);
     g_clear_pointer(&self->bulk, ds_bulk_free);
     forget_witness(self);
@@ -184,7 +182,7 @@ static gboolean clear(DsIndex *index, GError **error)
 
 static void close_index(DsIndex *index)
 {
-    DsElasticIndex *self = SELF(index);
+    DsElasticIndex *self = DS_ELASTIC(index);
     ds_elastic_stop_waiting(self->elastic);
     ds_bulk_free(self->bulk);
     ds_elastic_schema_free(self->schema);

@@ -21,6 +21,8 @@ typedef struct {
     GError *failure;
 } DsElasticIndex;
 
+#define DS_ELASTIC(index) ((DsElasticIndex *)(index))
+
 DsIndex *ds_elasticsearch_open(const DsIndexAddress *address, GError **error);
 
 /* Creates the index again if this handle deleted it, and is used after that. */

@@ -4,6 +4,10 @@
 #include "store/fields.h"
 #include "store/json.h"
 
+enum {
+    MOST_TERMS = 65536
+};
+
 #define META(key) "metadata." DS_METADATA_KEY_PREFIX key
 #define NAME META("resourcename"), "ds.name", "ds.name.parts"
 #define TITLE META("dc_title"), META("dc_subject"), NAME
@@ -132,43 +136,6 @@ static void append_entity_filters(GString *out, const char *category)
     g_string_append(out, "}}");
 }
 
-/* A duplicate's path is stored as a URI. */
-static char *uri_pattern(const DsQuery *query)
-{
-    GString *pattern = g_string_new("file://");
-    for (const char *c = query->text; *c; c++) {
-        gboolean is_escaped = query->kind == DS_QUERY_WILDCARD && c[0] == '\\' && c[1];
-        c += is_escaped;
-        if (query->kind == DS_QUERY_WILDCARD && !is_escaped && strchr("*?", *c))
-            g_string_append_c(pattern, *c);
-        else if (*c == '*')
-            g_string_append(pattern, "\\*");
-        else
-            g_string_append_uri_escaped(pattern, (char[]){*c, '\0'}, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH, FALSE);
-    }
-    return g_string_free(pattern, FALSE);
-}
-
-static void append_path_pattern(GString *out, const char *occurrence, const char *start, const char *end)
-{
-    g_autofree char *pattern = g_strconcat(start, end, NULL);
-    ds_json_comma(out);
-    g_string_append_printf(out, "\"%s\":{\"wildcard\":{", occurrence);
-    ds_json_member(out, "path", pattern);
-    g_string_append(out, "}}");
-}
-
-/* Only the root is a duplicate's parent, so this does not reach what is inside it. */
-static void append_copies(GString *out, const DsQuery *query)
-{
-    g_autofree char *pattern = uri_pattern(query);
-    g_string_append(out, ",{\"has_child\":{\"type\":\"Duplicate\",\"query\":{\"bool\":{");
-    append_path_pattern(out, "filter", pattern, query->field == DS_FIELD_DIRNAME ? "/*" : "");
-    if (query->field == DS_FIELD_DIRNAME)
-        append_path_pattern(out, "must_not", pattern, "/*/*");
-    g_string_append(out, "}}}}");
-}
-
 /* Appends the clauses of which one must match. */
 static void append_leaf(GString *out, const DsQuery *query)
 {
@@ -182,19 +149,44 @@ static void append_leaf(GString *out, const DsQuery *query)
         g_string_append(out, "]}}}}");
     } else if (ds_field_is_text(query->field) && query->kind != DS_QUERY_EXISTS) {
         append_words(out, query, fields);
-        if (query->field != DS_FIELD_ANY && query->field != DS_FIELD_NAME && query->field != DS_FIELD_PATH_WORDS)
+        gboolean by_name = query->field == DS_FIELD_NAME || query->field == DS_FIELD_TITLE;
+        if (!by_name && query->field != DS_FIELD_ANY && query->field != DS_FIELD_PATH_WORDS)
             return;
         g_string_append(out, ",{\"has_child\":{\"type\":\"Duplicate\",\"query\":");
-        append_words(out, query, query->field == DS_FIELD_NAME ? fields : stored_fields[DS_FIELD_PATH_WORDS]);
+        append_words(out, query, stored_fields[by_name ? DS_FIELD_NAME : DS_FIELD_PATH_WORDS]);
         g_string_append(out, "}}");
     } else {
         for (; *fields; fields++)
             append_comparison(out, query, *fields);
-        if (query->with_copies)
-            append_copies(out, query);
         /* Datashare's own documents have no state. */
         if (query->field == DS_FIELD_STATE && g_strcmp0(query->text, ds_state_name(DS_STATE_READ)) == 0)
             g_string_append(out, ",{\"bool\":{\"must_not\":{\"exists\":{\"field\":\"ds.state\"}}}}");
+    }
+}
+
+static gboolean is_list_of_ids(const DsQuery *query)
+{
+    const DsQuery *first = query->kind == DS_QUERY_OR ? query->children->pdata[0] : NULL;
+    for (guint i = 0; first && i < query->children->len; i++) {
+        const DsQuery *child = query->children->pdata[i];
+        if (child->kind != DS_QUERY_TERM || child->field != first->field || child->boost != 1)
+            return FALSE;
+    }
+    return first && (first->field == DS_FIELD_ID || first->field == DS_FIELD_ROOT);
+}
+
+/* A query may have only about a thousand clauses, but each of these may have MOST_TERMS values. */
+static void append_lists(GString *out, const GPtrArray *terms)
+{
+    const char *field = stored_fields[((const DsQuery *)terms->pdata[0])->field][0];
+    for (guint first = 0; first < terms->len; first += MOST_TERMS) {
+        ds_json_comma(out);
+        g_string_append_printf(out, "{\"terms\":{\"%s\":[", field);
+        for (guint i = first; i < MIN(terms->len, first + MOST_TERMS); i++) {
+            ds_json_comma(out);
+            ds_json_string(out, ((const DsQuery *)terms->pdata[i])->text);
+        }
+        g_string_append(out, "]}}");
     }
 }
 
@@ -217,8 +209,11 @@ static void append_query(GString *out, const DsQuery *query)
                            openings[query->children ? query->kind : DS_QUERY_OR]);
     if (!query->children)
         append_leaf(out, query);
-    for (guint i = 0; query->children && i < query->children->len; i++)
-        append_query(out, query->children->pdata[i]);
+    else if (is_list_of_ids(query))
+        append_lists(out, query->children);
+    else
+        for (guint i = 0; i < query->children->len; i++)
+            append_query(out, query->children->pdata[i]);
     g_string_append(out, "]}}");
 }
 
@@ -230,10 +225,9 @@ char *ds_elastic_clause(const DsQuery *query)
     return g_string_free(g_string_append(out, "]}}"), FALSE);
 }
 
-char *ds_elastic_entity_clause(const DsQuery *query, const char *category)
+char *ds_elastic_entity_clause(const char *documents, const char *category)
 {
     GString *out = g_string_new(NULL);
-    g_autofree char *documents = ds_elastic_clause(query);
     append_entity_filters(out, category);
     g_string_append_printf(out, ",{\"has_parent\":{\"parent_type\":\"Document\",\"query\":%s}}]}}", documents);
     return g_string_free(out, FALSE);

@@ -3,8 +3,10 @@
 
 #include "store/index/query.h"
 
-/* One clause that matches the query's documents, and no duplicate or entity. NULL matches every document. */
+/* One clause that matches the query's documents, and no duplicate or entity. NULL matches every document.
+ * A path is compared only with the one that was read. */
 char *ds_elastic_clause(const DsQuery *query);
 
-/* One that matches their entities, but for hidden ones. `category` may be NULL. */
-char *ds_elastic_entity_clause(const DsQuery *query, const char *category);
+/* One that matches the entities of the documents that such a clause matches, but for hidden ones. `category` may be
+ * NULL. */
+char *ds_elastic_entity_clause(const char *documents, const char *category);

@@ -356,6 +356,9 @@ DsJobs *ds_redis_jobs_open(const DsJobsAddress *address, GError **error)
     g_autoptr(GPtrArray) reply = store->redis ? ask(jobs, "open", IMPATIENT, NULL, error) : NULL;
     if (!reply)
         return NULL;
+    if (reply->len > 1)
+        g_warning("Redis drops keys when its memory is full, and with them files that wait to be read; "
+                  "set its maxmemory-policy to noeviction");
     store->identity = g_strdup(text_at(reply, 0));
     return g_steal_pointer(&jobs);
 }

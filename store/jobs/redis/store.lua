@@ -230,6 +230,7 @@ end
 
 local operations = {}
 
+-- Returns the store's identity, and a second word if the server may drop keys to save memory.
 function operations.open()
   call('SETNX', home, FORMAT .. ' ' .. owner)
   local stored = call('GET', home)
@@ -238,7 +239,9 @@ function operations.open()
     refuse('the job store of ' .. project .. ' has format ' .. format .. ', and this Docsieve reads format ' ..
       FORMAT .. '; upgrade it')
   end
-  return {stored}
+  local memory = redis.pcall('INFO', 'memory')
+  local evicts = type(memory) == 'string' and memory:find('maxmemory_policy:allkeys') and not memory:find('maxmemory:0\r')
+  return {stored, evicts and 'evicts' or nil}
 end
 
 function operations.close()
@@ -471,7 +474,7 @@ end
 function operations.compact() redis.pcall('MEMORY', 'PURGE') end
 
 function operations.erase()
-  local _, tables = own_names()
+  local queues, tables = own_names()
   local lists = {}
   for name in pairs(tables) do tables[name] = table_named(name) end
   for _, queue in ipairs(call('SMEMBERS', home .. ':queues')) do
@@ -481,6 +484,9 @@ function operations.erase()
   end
   -- The queues of Datashare's web interface, whose names hold the project and a number.
   for _, list in ipairs(call('KEYS', 'extract:queue:' .. project .. ':[0-9-]*')) do lists[list] = true end
+  -- Older versions of it used the project alone, which can also be a stage's name.
+  local bare = 'extract:queue:' .. project
+  if not queues[bare] and project ~= 'batchnlp' and call('TYPE', bare).ok == 'list' then lists[bare] = true end
 
   for _, claim in ipairs(all_claims()) do
     if lists[claim.list] then call('HDEL', 'ds:held:' .. claim.holder, decimal(claim.token)) end

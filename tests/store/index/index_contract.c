@@ -348,6 +348,25 @@ static void a_duplicates_path_finds_its_document(void **state)
     assert_finds(INDEX, "backup", "");
 }
 
+static void a_duplicates_place_finds_all_that_is_in_its_document(void **state)
+{
+    g_autofree char *id = id_of("copy"), *original = id_of("box");
+    DsDuplicate duplicate = {id, "/backup/old files/Zoë/2", original};
+    assert_done(INDEX->write_duplicate(INDEX, &duplicate, &error));
+    put_document(INDEX, sample_document("box", "outer"));
+    put_document(INDEX, child_of("box", "inner", "inner"));
+    put_document(INDEX, sample_document("other", "inner"));
+    static const char *const there[] = {"path:/backup",       "path:*/Zo?/*",    "path:*/old?files/*",
+                                        "dirname:/backup/*ë", "dirname:*files*", "path:\"/backup/old files/Zoë/2\""};
+    for (gsize i = 0; i < G_N_ELEMENTS(there); i++)
+        assert_finds(INDEX, there[i], "box inner");
+    assert_finds(INDEX, "path:/back*20* OR dirname:/backup OR dirname:*files OR path:*/Zo?ë/*", "");
+    assert_finds(INDEX, "content:inner -path:/backup", "other");
+    assert_finds(INDEX, "title:2", "box");
+    assert_order(INDEX, "content:inner AND path:/backup", (DsSearch){0}, "inner");
+    assert_facet(INDEX, "path:/backup", "language", 0, "ENGLISH=2");
+}
+
 static void removing_a_root_spares_its_descendants(void **state)
 {
     put_library(INDEX);
@@ -603,6 +622,7 @@ int run_index_contract(const char *group, IndexOpener open, gpointer data)
         TEST(a_patch_changes_only_its_fields),
         TEST(entities_last_as_long_as_their_text),
         TEST(a_duplicates_path_finds_its_document),
+        TEST(a_duplicates_place_finds_all_that_is_in_its_document),
         TEST(removing_a_root_spares_its_descendants),
         TEST(clearing_leaves_an_empty_index_with_another_identity),
         TEST(words_combine),
