@@ -317,7 +317,7 @@ gboolean ds_indexer_recover(DsStage *stage, DsTask *task, const DsFailure *failu
     ds_ocr_cache_release(work->indexer->ocr_cache, work);
     if (!ds_mounts_blame_file(work->indexer->mounts, request->path, 0, error))
         return FALSE;
-    if (!ds_fingerprint_holds(&work->fingerprint, task->input)) {
+    if (!ds_fingerprint_holds(&work->fingerprint, task->input) || (failure && failure->kind == DS_WORKER_LOST_INPUT)) {
         start_over(task);
         return TRUE;
     }

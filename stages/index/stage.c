@@ -1,5 +1,6 @@
 #include "stages/index/stage.h"
 
+#include "engine/reach.h"
 #include "stages/extract/ocr/models.h"
 #include "stages/index/indexer.h"
 #include "stages/index/redo.h"
@@ -87,7 +88,7 @@ static gboolean set_up_workers(DsIndexer *indexer, GError **error)
     indexer->ocr_cache = ds_ocr_cache_new(project->jobs, ds_conditions_ocr_tag(indexer->conditions));
     indexer->stage.worker_setup = ds_walk_setup_pack(&indexer->site->setup);
     indexer->stage.confinement = indexer->site->confinement;
-    if (!ds_landlock_version())
+    if (ds_reach_means() == DS_REACH_UNLIMITED)
         g_warning("this kernel has no Landlock, so workers are kept from the network but not from your files");
     return TRUE;
 }

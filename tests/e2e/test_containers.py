@@ -120,6 +120,15 @@ def test_one_broken_message_does_not_end_a_mailbox(ds, data):
     assert items["found"] == items["read"] + sum(items["gaps"].values())
 
 
+@pytest.mark.once
+def test_a_line_larger_than_a_workers_memory_is_cut_and_the_cut_is_on_the_document(ds, data):
+    (data / "line.gz").write_bytes(gzip.compress(b"word " * (2 << 20), 1) * 32)
+    ds("index", data, "--workerMemory", "300M", "--spoolSize", "4M", "--maxContentLength", "1M")
+    cut = ds.documents()["line"]
+    assert ds.gaps() == {"line": "content-length"} and "--maxContentLength" in cut["ds"]["reason"]
+    assert (cut["ds"]["state"], cut["contentLength"], len(cut["content"])) == ("partial", 320 << 20, 1 << 20)
+
+
 def test_a_bomb_is_cut_and_the_cut_is_on_the_document(ds, data):
     (data / "bomb.gz").write_bytes(gzip.compress(b"a" * (80 << 20), 1))
     ds("index", data, "--maxExpansion", "2", "--maxContentLength", "1000", "--workerMemory", "300M")

@@ -218,6 +218,26 @@ def test_deep_children_have_their_chain_of_parents(ds, data):
     assert shown["extractionLevel"] == 5 and ds.documents()["outer.tar.gz"]["nbChildrenEmitted"] == 6
 
 
+def test_zips_inside_a_word_file_are_read_at_every_level(ds, data):
+    inner = zip_of({"two.txt": b"second", "inner.zip": zip_of({"three.txt": b"third"})})
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    body = f'<w:document xmlns:w="{namespace}"><w:body><w:p><w:r><w:t>first</w:t></w:r></w:p></w:body></w:document>'
+    (data / "a.docx").write_bytes(zip_of({"word/document.xml": body, "word/embeddings/outer.zip": inner}))
+    ds("index", data)
+    assert "wordprocessingml" in ds.documents()["a.docx"]["contentType"]
+    for word, depth in [("first", 0), ("second", 2), ("third", 3)]:
+        (hit,) = ds.search(word)
+        (shown,) = ds.lines("show", "--json", hit["id"])
+        assert [parent["title"] for parent in shown["parents"]] == ["a.docx", "outer.zip", "inner.zip"][:depth]
+
+
+def test_a_long_number_in_a_sheet_is_found_as_it_was_typed(ds, data):
+    sheet = "<worksheet><row><c><v>123456789012345</v></c><c><v>9.87654321098765E+14</v></c></row></worksheet>"
+    (data / "a.xlsx").write_bytes(zip_of({"xl/workbook.xml": "<workbook/>", "xl/worksheets/sheet1.xml": sheet}))
+    ds("index", data)
+    assert len(ds.search("123456789012345 AND 987654321098765")) == 1
+
+
 def test_every_place_of_the_same_bytes_is_findable(ds, data):
     deed = pdf("deed of trust")
     (data / "loose.pdf").write_bytes(deed)
