@@ -102,7 +102,9 @@ gboolean ds_projects_create(const DsSettings *settings, const char *const *row, 
 /* The job store goes first: were it to outlive the index's documents, it could call their files done. */
 static gboolean empty_backends(const DsSettings *settings, gboolean keep_index, GError **error)
 {
-    g_autoptr(DsProject) project = ds_project_open(settings, DS_PROJECT_JOBS | DS_PROJECT_INDEX_IF_ANY, error);
+    /* An embedded index goes with the folder, so it may be damaged, and its disk full. */
+    DsProjectNeeds needs = DS_PROJECT_JOBS | (settings->elasticsearch_address ? DS_PROJECT_INDEX_IF_ANY : 0);
+    g_autoptr(DsProject) project = ds_project_open(settings, needs, error);
     g_auto(DsStatus) status = {0};
     if (!project || !ds_status_read(project, &status, error))
         return FALSE;
@@ -129,8 +131,8 @@ static gboolean remove_artifacts(const DsSettings *settings, GKeyFile *notes, GE
 /* Only what is ours: the user may have named a state folder that holds other things. */
 static gboolean remove_folder(const DsSettings *settings, gboolean keep_index, GError **error)
 {
-    const char *names[] = {"jobs", "spool", NOTES_FILE, keep_index ? NULL : "index"};
-    for (gsize i = 0; i < G_N_ELEMENTS(names) && names[i]; i++) {
+    const char *names[] = {"index", "jobs", "spool", NOTES_FILE};
+    for (gsize i = keep_index ? 1 : 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = folder_of(settings, settings->project, names[i]);
         if (!ds_remove_tree(path, error))
             return FALSE;

@@ -126,3 +126,11 @@ def test_the_evidence_never_replaces_the_list(leak, tmp_path):
     names.write_text("Ana Ruiz\n")
     assert leak("match", names, "-o", names, check=False).returncode == 2
     assert names.read_text() == "Ana Ruiz\n"
+
+
+def test_a_damaged_index_is_mended_as_its_error_says(leak, data):
+    next(leak.state.glob("*/index/*/0.db")).write_text("junk" * 100)
+    assert "ds project delete" in leak("search", "shell", check=False).stderr
+    leak("project", "delete", "local-datashare", "--yes")
+    leak("index", data)
+    assert leak.search("shell")
