@@ -16,6 +16,13 @@
 
 #define MANIFEST "manifest.csv"
 
+static gboolean cannot_create(const char *path, GError **error)
+{
+    return errno == EEXIST
+               ? ds_fail(error, DS_ERROR_FAILED, "%s is there already; remove it, or give -o another place", path)
+               : ds_fail_errno(error, "cannot create %s", path);
+}
+
 /* Writes a new file, and never over one that is there: it could be a source. */
 static gboolean save(int original, const char *path, GError **error)
 {
@@ -24,7 +31,7 @@ static gboolean save(int original, const char *path, GError **error)
     if (out < 0 && errno == EEXIST && !g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_str_has_prefix(path, "/dev/"))
         out = open(path, O_WRONLY | O_CLOEXEC);
     if (out < 0)
-        return ds_fail_errno(error, "cannot create %s", path);
+        return cannot_create(path, error);
     if (ds_copy_file(original, out) && (fsync(out) == 0 || errno == EINVAL))
         return TRUE;
     ds_fail_errno(error, "cannot write %s", path);
@@ -115,7 +122,7 @@ static gboolean get_selection(const DsArguments *arguments, const DsProject *pro
     g_autofree char *manifest_path = g_build_filename(folder, MANIFEST, NULL);
     FILE *manifest = g_mkdir_with_parents(folder, 0700) == 0 ? fopen(manifest_path, "wxe") : NULL;
     if (!manifest)
-        return ds_fail_errno(error, "cannot create %s", manifest_path);
+        return cannot_create(manifest_path, error);
     DS_CSV_ROW(manifest, "file", "sha256", "id", "path", "location", "rootDocument", "contentType", "date", "problem");
     guint listed = 0, missing = 0;
     gboolean sound = TRUE;

@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/output/csv.h"
@@ -22,6 +24,11 @@ static GPtrArray *read_names(const DsArguments *arguments, GError **error)
     const char *path = g_str_equal(arguments->operands[0], "-") ? "/dev/stdin" : arguments->operands[0];
     if (arguments->output && is_same_file(path, arguments->output)) {
         ds_fail(error, DS_ERROR_USAGE, "%s is the list of names; give -o another file", arguments->output);
+        return NULL;
+    }
+    if (access(path, R_OK) != 0) {
+        ds_fail(error, DS_ERROR_USAGE, "%s: %s; give a file with a name on each line, or a CSV file", path,
+                g_strerror(errno));
         return NULL;
     }
     char *contents;

@@ -15,7 +15,7 @@
 #define GROUP "index"
 
 enum {
-    FEWEST_DEFAULT_SHARDS = 4,
+    FEWEST_DEFAULT_SHARDS = 2,
     MOST_DEFAULT_SHARDS = 64,
     MOST_SHARDS = 256, /* each keeps several files open */
 };

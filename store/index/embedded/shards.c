@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,7 +12,8 @@
 #include "store/index/embedded/schema.h"
 
 enum {
-    BATCH_SIZE = 6 << 20
+    BATCH_SIZE = 6 << 20,
+    MOST_HELD_BATCHES = 2, /* a shard, on average */
 };
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
 
     GMutex writing; /* held from taking the waiting changes until they are durable */
     DsConnection *writer;
+    atomic_bool is_committing;
 
     GMutex queueing;
     GPtrArray *waiting; /* DsChange */
@@ -28,8 +31,8 @@ typedef struct {
 
 struct DsShards {
     char *folder;
-    DsFd lock;    /* byte N is locked by the process that writes shard N */
-    gint pending; /* changes that are not yet durable */
+    DsFd lock;          /* byte N is locked by the process that writes shard N */
+    atomic_size_t held; /* the size of the changes that are not yet durable */
     GError *failure;
     guint count;
     Shard all[];
@@ -93,17 +96,21 @@ DsShards *ds_shards_open(const char *folder, guint count, GError **error)
     return shards;
 }
 
+static void close_shard(guint number, gpointer shards)
+{
+    Shard *shard = &((DsShards *)shards)->all[number];
+    g_async_queue_unref(shard->readers);
+    g_clear_pointer(&shard->writer, ds_connection_close);
+    g_ptr_array_unref(shard->waiting);
+    g_mutex_clear(&shard->writing);
+    g_mutex_clear(&shard->queueing);
+    g_free(shard->path);
+}
+
 void ds_shards_close(DsShards *shards)
 {
-    for (guint i = 0; i < shards->count; i++) {
-        Shard *shard = &shards->all[i];
-        g_async_queue_unref(shard->readers);
-        g_clear_pointer(&shard->writer, ds_connection_close);
-        g_ptr_array_unref(shard->waiting);
-        g_mutex_clear(&shard->writing);
-        g_mutex_clear(&shard->queueing);
-        g_free(shard->path);
-    }
+    /* Closing a shard copies its log into it. */
+    ds_in_parallel(shards->count, close_shard, shards);
     ds_fd_close(shards->lock);
     g_clear_error(&shards->failure);
     g_free(shards->folder);
@@ -164,25 +171,35 @@ gboolean ds_shards_upgrade(DsShards *shards, GError **error)
     return TRUE;
 }
 
+/* NULL if they are smaller than `least_size`. */
+static GPtrArray *take_waiting(Shard *shard, gsize least_size, gsize *size)
+{
+    DS_HOLD(&shard->queueing);
+    if (shard->waiting_size < least_size)
+        return NULL;
+    GPtrArray *changes = shard->waiting;
+    *size = shard->waiting_size;
+    shard->waiting = new_changes();
+    shard->waiting_size = 0;
+    return changes;
+}
+
 static void commit_waiting(DsShards *shards, guint number, gsize least_size)
 {
     Shard *shard = &shards->all[number];
     g_autoptr(GPtrArray) changes = NULL;
     DS_HOLD(&shard->writing);
-    g_mutex_lock(&shard->queueing);
-    if (shard->waiting_size >= least_size) {
-        changes = shard->waiting;
-        shard->waiting = new_changes();
-        shard->waiting_size = 0;
-    }
-    g_mutex_unlock(&shard->queueing);
+    gsize size = 0;
+    changes = take_waiting(shard, least_size, &size);
     if (!changes || g_atomic_pointer_get(&shards->failure))
         return;
     GError *error = NULL;
+    shard->is_committing = TRUE;
     if (commit(shards, number, changes, &error))
-        g_atomic_int_add(&shards->pending, -(gint)changes->len);
+        shards->held -= size;
     else if (!g_atomic_pointer_compare_and_exchange(&shards->failure, NULL, error))
         g_error_free(error);
+    shard->is_committing = FALSE;
 }
 
 static gboolean never_failed(DsShards *shards, GError **error)
@@ -198,12 +215,14 @@ gboolean ds_shards_change(DsShards *shards, const char *document_id, DsChange *c
     guint number = ds_shard_of(shards, document_id);
     Shard *shard = &shards->all[number];
     gsize size = ds_change_size(change);
-    g_atomic_int_inc(&shards->pending);
+    gsize held = shards->held += size;
     g_mutex_lock(&shard->queueing);
     g_ptr_array_add(shard->waiting, change);
     size = shard->waiting_size += size;
     g_mutex_unlock(&shard->queueing);
-    if (size >= BATCH_SIZE)
+    /* Every writer soon has a change for every shard, so one long commit would otherwise stop them all. */
+    gboolean has_room = held < (gsize)MOST_HELD_BATCHES * BATCH_SIZE * shards->count;
+    if (size >= BATCH_SIZE && !(shard->is_committing && has_room))
         commit_waiting(shards, number, BATCH_SIZE);
     return never_failed(shards, error);
 }
@@ -215,7 +234,7 @@ static void sync_shard(guint number, gpointer shards)
 
 gboolean ds_shards_sync(DsShards *shards, GError **error)
 {
-    if (g_atomic_int_get(&shards->pending))
+    if (shards->held)
         ds_in_parallel(shards->count, sync_shard, shards);
     return never_failed(shards, error) && still_exists(shards->folder, error);
 }

@@ -94,6 +94,18 @@ static void count_entities(DsConnection *connection, const DsMatches *matches, c
     }
 }
 
+/* In the order of the index, so nothing is sorted. */
+static void count_all_entities(DsConnection *connection, const char *category, GHashTable *buckets)
+{
+    sqlite3_stmt *rows = ds_sql(connection,
+                                "SELECT norm, min(mention), count(DISTINCT document) FROM entities"
+                                " INDEXED BY entities_by_norm WHERE category = ?"
+                                " GROUP BY document >> " DS_BLOCK_BITS ", norm",
+                                "s", category);
+    while (ds_sql_next(connection, rows))
+        add_to_bucket(buckets, ds_sql_text(rows, 0), ds_sql_text(rows, 1), sqlite3_column_int64(rows, 2));
+}
+
 static void fill_buckets(const Tally *tally, DsConnection *connection, GHashTable *buckets)
 {
     if (!tally->query && tally->column == ds_field_column(DS_FIELD_STATE)) {
@@ -101,6 +113,10 @@ static void fill_buckets(const Tally *tally, DsConnection *connection, GHashTabl
             const char *name = ds_state_name(state);
             add_to_bucket(buckets, name, name, ds_counter(connection, name));
         }
+        return;
+    }
+    if (!tally->query && tally->category) {
+        count_all_entities(connection, tally->category, buckets);
         return;
     }
     g_autoptr(DsMatcher) matcher = ds_matcher_new(tally->shards, connection, tally->query, NULL);

@@ -293,6 +293,9 @@ static void entities_are_found_in_every_block_and_range(void **state)
         put_tagged(index, (char[]){(char)('b' + i), '\0'});
     }
     assert_finds(index, "person:\"ana ruiz\" AND entity:an* AND entity:*uiz", "a b c d e f");
+    g_autoptr(GPtrArray) people = index->facet(index, NULL, "entity:PERSON", 0, NULL);
+    assert_int_equal(people->len, 1);
+    assert_int_equal(((DsBucket *)people->pdata[0])->count, 6);
 }
 
 static void words_are_the_same_wherever_they_fall_in_a_text(void **state)
