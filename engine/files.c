@@ -100,9 +100,9 @@ static void remove_abandoned(const char *outer)
 {
     g_autoptr(GDir) listing = g_dir_open(outer, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (g_str_has_suffix(name, LOCK_SUFFIX))
-            continue;
         g_autofree char *folder = g_build_filename(outer, name, NULL);
+        if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+            continue;
         g_autofree char *lock_path = lock_path_of(folder);
         g_auto(DsFd) lock = open(lock_path, O_RDWR | O_CLOEXEC);
         if (lock < 0 ? errno == ENOENT : flock(lock, LOCK_EX | LOCK_NB) == 0)

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from backends import ask, on_redis, servers
 from outcomes import as_set, differences, outcome, write_leak
-from preloads import preload, with_preloaded_workers
+from preloads import has_paused, preload, with_preloaded_workers
 from programs import Ds, workers_of
 
 # Each stage's share of the kills. OCR is INDEX in a run that has nothing else left to do.
@@ -147,8 +147,7 @@ class Campaign:
                 *command.arguments, *threads, program=self.program, env=preload("pause", "hurry") | pauses, stderr=log
             )
             for victim in victims[len(victims) - len(steps) :]:
-                event = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
-                if event.si_code != os.CLD_STOPPED:
+                if not has_paused(process):
                     break
                 if not self.strike(site, process, stage, victim):
                     process.communicate()

@@ -6,6 +6,8 @@ import json
 import warnings
 import zipfile
 
+import pytest
+from programs import Ds
 from samples import mail, mbox, pdf, plain_mail, prose, scan, tar_of, zip_of
 
 # What says who did the work or saves doing it again, and Datashare's list of what SCANIDX found at the time.
@@ -87,3 +89,12 @@ def differences(found, clean):
             for sign, one, other in (("-", clean, found), ("+", found, clean)):
                 lines += [f"  {sign} {line[:1500]}" for line in sorted(set(one[part]) - set(other[part]))[:3]]
     return "\n".join(lines)
+
+
+@pytest.fixture(scope="session")
+def mixed_leak(tmp_path_factory):
+    """A folder, and what a clean run makes of it."""
+    folder = write_leak(tmp_path_factory.mktemp("leak"))
+    clean = Ds(tmp_path_factory.mktemp("clean"))
+    clean("index", folder)
+    return folder, outcome(clean)

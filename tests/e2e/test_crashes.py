@@ -5,8 +5,9 @@ import signal
 
 import pytest
 from campaign import SHARES, Campaign, Site
-from outcomes import differences, outcome, write_leak
-from programs import Ds, is_alive, wait_until, workers_of
+from outcomes import differences, outcome
+from preloads import stopped_worker, with_first_worker_stopped
+from programs import is_alive, wait_until, workers_of
 from samples import mbox, plain_mail, zip_of
 
 
@@ -18,20 +19,11 @@ def test_a_short_campaign_of_kills_changes_no_result(in_memory, redis):
     assert {stage for _, stage, _ in campaign.kills} == set(SHARES) - {"push"}
 
 
-@pytest.fixture(scope="module")
-def leak(tmp_path_factory):
-    """A folder, and what a clean run makes of it."""
-    folder = write_leak(tmp_path_factory.mktemp("leak"))
-    clean = Ds(tmp_path_factory.mktemp("clean"))
-    clean("index", folder)
-    return folder, outcome(clean)
-
-
 @pytest.mark.parametrize(
     "point", ["after-claim:3", "after-reserve", "after-write:50", "before-flush", "after-flush", "after-commit:2"]
 )
-def test_a_kill_at_each_fault_point_loses_nothing(ds, leak, point):
-    folder, clean = leak
+def test_a_kill_at_each_fault_point_loses_nothing(ds, mixed_leak, point):
+    folder, clean = mixed_leak
     assert ds("index", folder, env={"DS_FAULT": point}, check=False).returncode == -signal.SIGKILL
     ds("index", folder)
     assert not differences(outcome(ds), clean)
@@ -54,10 +46,9 @@ def test_a_killed_worker_costs_no_artifact(ds, data, tmp_path):
     (data / "a.zip").write_bytes(zip_of({"b.txt": b"words"}))
     ds("index", data)
     stages = ["--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", "extractionLevel:0", "--parallelism", 1]
-    process = ds.start(
-        "stage", "run", *stages, "--artifactDir", tmp_path / "cache", env={"DS_WORKER_FAULT": "slow:b.txt"}
-    )
-    os.kill(wait_until(lambda: workers_of(process))[0], signal.SIGKILL)
+    program = with_first_worker_stopped(tmp_path / "programs")
+    process = ds.start("stage", "run", *stages, "--artifactDir", tmp_path / "cache", program=program)
+    os.kill(stopped_worker(process), signal.SIGKILL)
     assert b" 0 failed" in process.communicate()[1]
     assert [path.read_text() for path in tmp_path.glob("cache/**/raw")] == ["words"]
 

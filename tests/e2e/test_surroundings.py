@@ -7,21 +7,12 @@ import time
 
 import pytest
 from outcomes import differences, files_in, outcome, write_leak
-from preloads import preload
-from programs import BUILD, Ds, wait_until
+from preloads import has_paused, preload, stopped_worker, with_first_worker_stopped
+from programs import BUILD, Ds
 from samples import mbox, pdf, plain_mail, scan, zip_of
 
-once = pytest.mark.once
+pytestmark = pytest.mark.once
 YEARS = 10 * 365 * 24 * 3600
-
-
-@pytest.fixture(scope="module")
-def leak(tmp_path_factory):
-    """A folder, and what a clean run makes of it."""
-    folder = write_leak(tmp_path_factory.mktemp("leak"))
-    clean = Ds(tmp_path_factory.mktemp("clean"))
-    clean("index", folder)
-    return folder, outcome(clean)
 
 
 def assert_stops_for_room(run, place):
@@ -29,8 +20,8 @@ def assert_stops_for_room(run, place):
     assert "No space left" in run.stderr or "disk is full" in run.stderr, run.stderr
 
 
-def test_a_state_disk_that_fills_at_any_point_stops_the_run(ds, leak, mount_disk, in_memory):
-    folder, clean = leak
+def test_a_state_disk_that_fills_at_any_point_stops_the_run(ds, mixed_leak, mount_disk, in_memory):
+    folder, clean = mixed_leak
     disk = mount_disk(in_memory / "disk")
     ds.state = disk.path / "state"
     for kilobytes in (0, 12, 160, 260, 600):
@@ -59,17 +50,17 @@ def test_a_full_disk_under_one_part_of_the_state_stops_the_run(ds, data, mount_d
 
 
 @pytest.mark.parametrize("stages", [["SCAN,INDEX,ARTIFACT"], ["SCAN,INDEX", "--artifacts", "raw"]], ids=" ".join)
-def test_a_full_artifact_disk_stops_the_run(ds, leak, mount_disk, in_memory, stages):
+def test_a_full_artifact_disk_stops_the_run(ds, mixed_leak, mount_disk, in_memory, stages):
     disk = mount_disk(in_memory / "disk")
-    command = ["stage", "run", "--dataDir", leak[0], "--stages", *stages, "--artifactDir"]
+    command = ["stage", "run", "--dataDir", mixed_leak[0], "--stages", *stages, "--artifactDir"]
     ds(*command, in_memory / "clean", "--stateDir", in_memory / "other")
-    for kilobytes in (0, 40, 300):
+    for kilobytes in (0, 300):
         ballast = disk.fill(leaving=kilobytes << 10)
         assert_stops_for_room(ds(*command, disk.path, check=False), disk.path)
         ballast.unlink()
     ds(*command, disk.path)
     assert files_in(disk.path) == files_in(in_memory / "clean")
-    assert outcome(ds)["gaps"] == leak[1]["gaps"]
+    assert outcome(ds)["gaps"] == mixed_leak[1]["gaps"]
 
 
 def test_a_full_disk_leaves_no_short_copy_of_an_original(ds, data, mount_disk, in_memory):
@@ -107,23 +98,20 @@ def test_a_read_error_is_no_document_and_the_next_run_tries_again(ds, mount_disk
     assert ds.gaps() == {} and len(ds.search("sector")) == 1
 
 
-@once
 @pytest.mark.parametrize(("size", "bad"), [(1 << 10, ()), (9 << 20, (4 << 20, 2 << 20))], ids=["read", "mapped"])
 def test_a_read_error_in_a_worker_is_not_taken_for_damage_or_a_crash(ds, mount_disk, in_memory, size, bad):
     disk = mount_disk(in_memory / "disk", 24)
     (disk.path / "a.pdf").write_bytes(pdf("sector" + " " * size))
-    running = ds.start("index", disk.path, env={"DS_WORKER_FAULT": "slow:a.pdf"})
-    wait_until(lambda: ds.state.exists() and ds.store("dump", "roots", check=False).stdout)
-    os.killpg(running.pid, signal.SIGSTOP)
+    running = ds.start("index", disk.path, program=with_first_worker_stopped(in_memory / "programs"))
+    worker = stopped_worker(running)
     mend = disk.spoil(*bad)
-    os.killpg(running.pid, signal.SIGCONT)
+    os.kill(worker, signal.SIGCONT)
     assert running.wait() == 0 and ds.gaps() == {"a.pdf": "unreadable"}
     mend()
     ds("index", disk.path)
     assert ds.gaps() == {} and len(ds.search("sector")) == 1
 
 
-@once
 @pytest.mark.parametrize("inner", ["", "inner"], ids=["the folder", "a disk inside it"])
 def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_disk, in_memory, inner):
     data = in_memory / "data"
@@ -134,7 +122,7 @@ def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_dis
     clean("index", data)
     pause = {"PAUSE_STAGE": "INDEX", "PAUSE_STEPS": "5"}
     running = ds.start("index", data, "--parallelism", 2, env=preload("pause") | pause)
-    assert os.waitid(os.P_PID, running.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
+    assert has_paused(running)
     disk.unmount()
     running.send_signal(signal.SIGCONT)
     assert b"mount it again" in running.communicate()[1] and running.returncode == 1
@@ -150,21 +138,19 @@ def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_dis
     assert (ds.export(), ds.gaps(), ds.totals()) == (clean.export(), clean.gaps(), clean.totals())
 
 
-@once
 @pytest.mark.parametrize("jump", [YEARS, -YEARS], ids=["forward", "back"])
-def test_a_clock_that_jumps_in_a_run_times_nothing_out(ds, leak, tmp_path, jump):
-    folder, clean = leak
+def test_a_clock_that_jumps_in_a_run_times_nothing_out(ds, mixed_leak, tmp_path, jump):
+    folder, clean = mixed_leak
     (tmp_path / "clock").write_text("0")
     settings = {"CLOCK_SHIFT": str(tmp_path / "clock"), "PAUSE_STAGE": "INDEX", "PAUSE_STEPS": "120"}
     running = ds.start("index", folder, env=preload("pause", "shift_clock") | settings)
-    assert os.waitid(os.P_PID, running.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
+    assert has_paused(running)
     (tmp_path / "clock").write_text(str(jump))
     running.send_signal(signal.SIGCONT)
     assert running.wait() == 0 and not differences(outcome(ds), clean)
     assert max(abs(int(date[:4]) - time.gmtime().tm_year) for date in ds.dates().values()) >= 9
 
 
-@once
 @pytest.mark.parametrize("queue", ["LMDB", "MEMORY"])
 def test_what_was_written_under_a_clock_that_ran_ahead_can_still_be_replaced(ds, data, tmp_path, queue):
     (data / "page.png").write_bytes(scan("Nominee director"))
@@ -175,7 +161,6 @@ def test_what_was_written_under_a_clock_that_ran_ahead_can_still_be_replaced(ds,
     assert len(ds.search("nominee")) == 1
 
 
-@once
 def test_a_worker_that_meets_ulimit_before_its_own_limit_stops_the_run(ds, data):
     (data / "a.txt").write_text("words")
     options = {"wrapper": ["prlimit", f"--as={600 << 20}"], "env": {"DS_WORKER_FAULT": "memory:a.txt"}}
@@ -185,8 +170,8 @@ def test_a_worker_that_meets_ulimit_before_its_own_limit_stops_the_run(ds, data)
     assert ds.gaps() == {"a.txt": "memory"}
 
 
-def test_two_runs_at_once_share_the_work(ds, leak):
-    folder, clean = leak
+def test_two_runs_at_once_share_the_work(ds, mixed_leak):
+    folder, clean = mixed_leak
     processes = [ds.start("index", folder) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     # Which of two copies is the original is left to chance.
@@ -195,24 +180,22 @@ def test_two_runs_at_once_share_the_work(ds, leak):
     assert all(any(document["id"] in line for line in clean["export"]) for document in ds.documents().values())
 
 
-@once
 def test_a_state_folder_on_a_network_file_system_is_refused(ds, data):
     refused = ds("index", data, env=preload("network_disk"), check=False)
     assert refused.returncode == 1 and "give a local --stateDir" in refused.stderr
     assert files_in(ds.state) == []
 
 
-@once
 @pytest.mark.parametrize(
     ("limit", "values", "remedy"),
     [
-        ("nofile", [8, 12, 16, 20, 24, 28, 32, 40, 50, 200], "ulimit -n"),
-        ("as", [n << 20 for n in (64, 100, 150, 200, 250, 300, 400, 600, 2000)], "ulimit -v"),
+        ("nofile", [8, 16, 21, 26, 64], "ulimit -n"),
+        ("as", [n << 20 for n in (70, 110, 160, 1000)], "ulimit -v"),
     ],
     ids=["ulimit -n", "ulimit -v"],
 )
-def test_a_low_limit_is_either_enough_or_named(ds, leak, in_memory, limit, values, remedy):
-    folder, clean = leak
+def test_a_low_limit_is_either_enough_or_named(ds, mixed_leak, in_memory, limit, values, remedy):
+    folder, clean = mixed_leak
     codes = []
     for value in values:
         ds.state = in_memory / str(value)

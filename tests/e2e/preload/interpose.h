@@ -9,8 +9,8 @@
     result interposed_##name(__VA_ARGS__) __asm__(#name); \
     result interposed_##name(__VA_ARGS__)
 
-#define NEXT(name)                                          \
-    ({                                                      \
-        static __typeof__(interposed_##name) *_Atomic next; \
-        next ? next : (next = dlsym(RTLD_NEXT, #name));     \
+#define NEXT(name)                                                \
+    ({                                                            \
+        static _Thread_local __typeof__(interposed_##name) *next; \
+        next ? next : (next = dlsym(RTLD_NEXT, #name));           \
     })
