@@ -242,7 +242,7 @@ static gboolean visit(Scan *scan, int outer_fd, const char *name, const Folder *
         return pass_over_errno(scan, errno, error);
     if (S_ISLNK(status.st_mode)) {
         if (fstatat(outer_fd, name, &status, 0) != 0)
-            return pass_over(scan, DS_CAUSE_LINK, "it is a link that leads nowhere");
+            return pass_over(scan, DS_CAUSE_VANISHED, "it is a link that leads nowhere");
         const char *refusal = refusal_of_link(scan, &status);
         if (refusal)
             return pass_over(scan, DS_CAUSE_LINK, refusal);

@@ -26,8 +26,10 @@ static gboolean read_passwords(DsWalkSite *site, const char *path, GError **erro
     struct stat status;
     if (stat(path, &status) != 0)
         return ds_fail_errno(error, "--passwordFile %s", path);
-    if (!g_file_get_contents(path, &bytes, &size, error))
+    if (!g_file_get_contents(path, &bytes, &size, error)) {
+        g_prefix_error(error, "--passwordFile: ");
         return FALSE;
+    }
     DsFingerprint file = ds_fingerprint(&status);
     site->passwords_stamp =
         (gint64)((guint64)file.modified + file.changed + (guint64)file.size * 31 + status.st_ino) | 1;

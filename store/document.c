@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/pack.h"
+#include "store/utf8.h"
 
 static const char *const state_names[DS_STATE_COUNT] = {"read",        "partial",  "pending", "locked",
                                                         "unsupported", "excluded", "failed"};
@@ -109,7 +110,7 @@ static gboolean fits(const char *value, Alphabet alphabet)
     if (!value || alphabet == BYTES)
         return TRUE;
     if (alphabet == TEXT)
-        return g_utf8_validate(value, -1, NULL);
+        return ds_utf8_is_valid(value);
     gsize digits = strspn(value, "0123456789abcdef");
     return !value[digits] && digits >= 32 && digits <= 128;
 }

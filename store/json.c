@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "store/utf8.h"
+
 #define REPLACEMENT "\xef\xbf\xbd"
 
 enum {
@@ -76,11 +78,10 @@ void ds_json_valid_string(GString *out, const char *text, gsize size)
 
 void ds_json_string(GString *out, const char *text)
 {
-    const char *end;
     if (!text) {
         g_string_append(out, "null");
-    } else if (g_utf8_validate(text, -1, &end)) {
-        ds_json_valid_string(out, text, end - text);
+    } else if (ds_utf8_is_valid(text)) {
+        ds_json_valid_string(out, text, strlen(text));
     } else {
         g_autofree char *valid = g_utf8_make_valid(text, -1);
         ds_json_valid_string(out, valid, strlen(valid));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "stages/extract/cause.h"
+#include "store/utf8.h"
 
 /* Page offsets and frames are 32 bits wide. */
 #define MAX_UNITS ((guint64)300 << 20)
@@ -177,9 +178,11 @@ void ds_text_picture_bytes(DsText *text, GBytes *image)
 /* One byte stands in for one, so that the pages keep their offsets. */
 static void mend(GString *bytes)
 {
-    const char *end = bytes->str + bytes->len;
-    for (const char *at = bytes->str; !g_utf8_validate_len(at, end - at, &at); at++)
-        bytes->str[at - bytes->str] = *at ? '?' : ' ';
+    char *end = bytes->str + bytes->len;
+    for (char *at = bytes->str; (at += ds_utf8_span(at, end - at)) < end;)
+        *at = '?';
+    for (char *at = bytes->str; (at += strlen(at)) < end;)
+        *at = ' ';
 }
 
 char *ds_text_finish(DsText *text, GArray **pages)

@@ -117,6 +117,7 @@ def test_a_search_counts_the_files_that_have_no_document(ds, data):
     (data / "link").symlink_to("nowhere")
     os.mkfifo(data / "pipe")
     ds("index", data, "--exclude", "*.log")
+    assert ds.gaps()["link"] == "vanished"  # following all links would not mend it
     assert "3 files passed over" in ds("search", "hidden", check=False).stderr
     (data / "pipe").unlink()
     (data / "pipe").mkdir()

@@ -32,10 +32,6 @@ void ds_text_append_charset(DsText *text, const void *data, gsize size, const ch
  * again where what began as ASCII or UTF-8 stops being so. `charset`, unless NULL, is kept up to date. */
 DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **charset);
 
-/* How many of the bytes, from the first, are ASCII; and how many are valid UTF-8. NULs count as both. */
-gsize ds_ascii_span(const void *data, gsize size);
-gsize ds_utf8_span(const void *data, gsize size);
-
 /* How many come before the first control character that is no tab or line end. */
 gsize ds_printable_span(const void *data, gsize size);
 

@@ -5,6 +5,7 @@
 
 #include "stages/extract/cursor.h"
 #include "stages/extract/formats/plain/charset.h"
+#include "store/utf8.h"
 
 enum {
     SAMPLE_SIZE = 4096,

@@ -5,6 +5,7 @@
 #include "stages/extract/formats/plain/charset.h"
 #include "stages/extract/formats/plain/plain.h"
 #include "stages/extract/formats/plain/window.h"
+#include "store/utf8.h"
 
 enum {
     ESCAPE_SIZE = 6, /* \uXXXX */
