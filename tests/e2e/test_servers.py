@@ -240,6 +240,15 @@ def test_a_document_too_large_for_the_servers_memory_does_not_stop_the_run(elast
 
 
 @once
+def test_a_document_too_large_for_the_node_that_holds_its_shard_is_a_gap(elastic):
+    reason = "rejected execution of primary operation [primary_operation_bytes=3000000, max_primary_bytes=2500000]"
+    refusal = json.dumps({"items": [{"create": {"status": 429, "error": {"reason": reason}}}]}).encode()
+    elastic.write({"large.txt": b"many words " * 280_000})
+    first_pass_through(elastic, lambda body, forward: (200, refusal) if len(body) > 3e6 else forward(body))
+    assert "too large" in elastic.documents()["large.txt"]["ds"]["reason"]
+
+
+@once
 def test_entities_that_do_not_fit_in_one_request_all_arrive(elastic):
     elastic.write({"list.txt": b" ".join(b"user%d@example.org" % number for number in range(301))})
     elastic.first_pass()

@@ -153,11 +153,10 @@ def test_deleting_a_project_takes_the_web_interfaces_lists_and_no_others(ds, dat
 
 def test_a_dump_during_a_run_says_that_it_is_no_snapshot(ds, data):
     (data / "stuck.txt").write_text("stuck")
-    run = ds.start("index", data, env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: '"claimed"' in ds.store("dump", check=False).stdout)
-    assert "stop the run" in ds.store("dump").stderr
-    ds.kill(run)
+    scan(ds, data)
     assert ds.store("dump").stderr == ""
+    ds.start("index", data, env={"DS_WORKER_FAULT": "hang:stuck.txt"})
+    wait_until(lambda: "stop the run" in ds.store("dump").stderr)
 
 
 def test_two_projects_share_a_redis_but_never_a_list_of_files(ds, data, redis):

@@ -3,6 +3,7 @@
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
 #include "engine/error.h"
+#include "stages/index/status.h"
 #include "stages/project.h"
 #include "store/json.h"
 #include "tools/ds-store/dump.h"
@@ -38,25 +39,16 @@ static GArray *list_collections(DsProject *project, const char *name, GError **e
     return collections;
 }
 
-static gboolean is_being_drained(DsJobs *jobs, const DsCollection *collection)
-{
-    DsQueueStat stat;
-    return collection->kind == DS_COLLECTION_QUEUE && jobs->stat(jobs, collection->name, &stat, NULL) && stat.consumers;
-}
-
 static gboolean run_dump(const DsArguments *arguments, GError **error)
 {
     g_autoptr(DsProject) project = open_project(arguments, error);
     g_autoptr(GArray) collections = list_collections(project, arguments->operands[0], error);
-    gboolean moving = FALSE;
-    for (guint i = 0; collections && i < collections->len; i++) {
-        const DsCollection *collection = &g_array_index(collections, DsCollection, i);
-        moving = moving || is_being_drained(project->jobs, collection);
-        if (!ds_dump(project->jobs, collection, error))
+    for (guint i = 0; collections && i < collections->len; i++)
+        if (!ds_dump(project->jobs, &g_array_index(collections, DsCollection, i), error))
             return FALSE;
-    }
-    if (moving)
-        g_warning("jobs moved while this was printed; for a dump to load elsewhere, stop the run first");
+    g_auto(DsStatus) status = {0};
+    if (collections && !arguments->operands[0] && ds_status_read(project, &status, NULL) && status.runs)
+        g_warning("a run moved jobs while this was printed; for a dump to load elsewhere, stop the run first");
     return collections != NULL;
 }
 

@@ -45,7 +45,8 @@ static gboolean take_answer(Delivery *delivery, DsIndexChange *change, json_obje
     DsElasticReply failure;
     if (ds_index_change_advance(change, answers, first, &failure))
         return TRUE;
-    if (failure.status == 400 && ds_index_change_reduce(change, &failure))
+    ds_elastic_notice_too_large(&failure);
+    if ((failure.status == 400 || failure.status == 413) && ds_index_change_reduce(change, &failure))
         return TRUE;
     if (!ds_elastic_is_temporary(failure.status) && failure.status != 409 && failure.status != 500)
         return ds_elastic_fail(delivery->bulk->elastic, &failure, error);
