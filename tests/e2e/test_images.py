@@ -38,7 +38,6 @@ def test_every_format_is_known_by_its_content_and_read(ds, data):
     grey, rgb, bilevel = picture(), picture().convert("RGB"), picture().convert("1", dither=Image.Dither.NONE)
     black_on_black = grey.point(lambda level: level < 128)
     black_on_black.putpalette([0, 0, 0, 1, 1, 1])
-    animated = {"save_all": True, "append_images": [picture("Second frame")]}
     cases = {
         "image/png": [
             saved(image, "PNG")
@@ -47,7 +46,6 @@ def test_every_format_is_known_by_its_content_and_read(ds, data):
         "image/jpeg": [saved(grey, "JPEG"), saved(rgb, "JPEG", progressive=True), saved(rgb.convert("CMYK"), "JPEG")],
         "image/gif": [
             saved(grey, "GIF"),
-            saved(grey, "GIF", **animated),
             saved(black_on_black, "GIF", transparency=0, optimize=False),
         ],
         "image/bmp": [saved(image, "BMP") for image in (grey, rgb, bilevel, rgb.convert("RGBA"))],
@@ -58,7 +56,7 @@ def test_every_format_is_known_by_its_content_and_read(ds, data):
             saved(rgb.convert("CMYK"), "TIFF"),
             saved(rgb.convert("P"), "TIFF"),
         ],
-        "image/webp": [saved(rgb, "WEBP"), saved(on_nothing("black"), "WEBP"), saved(rgb, "WEBP", **animated)],
+        "image/webp": [saved(rgb, "WEBP"), saved(on_nothing("black"), "WEBP")],
         "image/jp2": [saved(grey, "JPEG2000"), saved(rgb, "JPEG2000")],
         "image/x-jp2-codestream": [saved(grey, "JPEG2000", no_jp2=True)],
         "image/x-portable-bitmap": [saved(bilevel, "PPM")],
@@ -97,6 +95,18 @@ def test_each_frame_of_a_tiff_is_a_page(ds, data):
     document = extracted(ds, data, {"fax": scan("First sheet", "Second sheet", "Third sheet", kind="TIFF")})["fax"]
     assert document["content"].split() == "First sheet Second sheet Third sheet".split()
     assert document["metadata"]["tika_metadata_xmptpg_npages"] == "3"
+
+
+def test_each_picture_of_an_animation_is_read_or_makes_a_gap(ds, data):
+    second = {"save_all": True, "append_images": [picture("Second frame").convert("RGB")]}
+    files = {kind: saved(picture().convert("RGB"), kind, **second) for kind in ("GIF", "WEBP", "PNG")}
+    shades = [Image.new("L", (40, 40), shade) for shade in range(70)]
+    files["long"] = saved(shades[0], "GIF", save_all=True, append_images=shades[1:])
+    documents = extracted(ds, data, files)
+    assert [documents[kind]["content"] for kind in ("GIF", "WEBP")] == [f"{MARKER}\nSecond frame"] * 2
+    assert documents["PNG"]["content"] == MARKER
+    assert "only 1 of the animation's 2 pictures" in documents["PNG"]["ds"]["reason"]
+    assert "only 64 of the animation's 70 pictures" in documents["long"]["ds"]["reason"]
 
 
 def test_a_tiff_that_is_cut_short_keeps_its_first_page_and_names_the_next(ds, data):

@@ -37,3 +37,22 @@ def test_audio_and_video_give_their_type_and_tags(ds, data):
     assert found["film"]["metadata"]["tika_metadata_dcterms_created"] == "2019-04-01T10:00:00Z"
     assert found["film"]["metadata"]["tika_metadata_xmpdm_shotlocation"] == "+48.8577+002.295/"
     assert found["clip"]["content"] == "Meeting\nAnn"
+
+
+def test_every_tag_is_text_but_those_that_programs_keep(ds, data):
+    (data / "song").write_bytes(id3(TPUB="Zorvath", TRCK="3/12", TSSE="LAME", TXXX="Source\0Ann") + FRAMES)
+    (song,) = ds.lines("extract", data)
+    assert sorted(song["content"].split("\n")) == ["Ann", "Zorvath", "track 3/12"]
+
+
+def test_a_film_from_a_phone_gives_its_place_and_caption(ds, data):
+    items = {b"location.ISO6709": b"+48.8577+002.295/", b"content.identifier": b"1F2E", b"description": b"The quay"}
+    keys = b"".join(box(b"mdta", b"com.apple.quicktime." + key) for key in items)
+    values = b"".join(
+        box(struct.pack(">I", number), box(b"data", struct.pack(">II", 1, 0) + value))
+        for number, value in enumerate(items.values(), 1)
+    )
+    meta = box(b"meta", box(b"keys", struct.pack(">II", 0, len(items)) + keys) + box(b"ilst", values))
+    (data / "film").write_bytes(box(b"ftyp", b"qt  \0\0\0\0") + box(b"moov", meta))
+    (film,) = ds.lines("extract", data)
+    assert (film["content"], film["metadata"]["tika_metadata_xmpdm_shotlocation"]) == ("The quay", "+48.8577+002.295/")

@@ -112,6 +112,31 @@ def test_lines_whose_letters_all_touch_a_rule_are_found(ds, data):
     assert [marker for marker in markers if marker not in content] == []
 
 
+def on_graph_paper(step, ink, width):
+    sheet = page()
+    grid = Image.new("L", sheet.size, 255)
+    for at in range(7, sheet.width, step):
+        ImageDraw.Draw(grid).line((0, at, sheet.width, at), ink, width)
+        ImageDraw.Draw(grid).line((at, 0, at, sheet.height), ink, width)
+    return ImageChops.darker(sheet, grid).rotate(0.7, Image.Resampling.BICUBIC, fillcolor=255)
+
+
+def worn(threshold):
+    """As a scanner that is set too light leaves thin print."""
+    return page().filter(ImageFilter.GaussianBlur(1.2)).point(lambda level: 255 * (level > threshold))
+
+
+def test_print_on_graph_paper_is_read(ds, data):
+    images = {"fine": on_graph_paper(24, 110, 2), "wide": on_graph_paper(59, 110, 2)}
+    found = {name: (d["content"].split(), d["ds"]["state"]) for name, d in read(ds, data, images).items()}
+    assert found == dict.fromkeys(images, (" ".join(ENGLISH).split(), "read"))
+
+
+def test_print_that_a_black_grid_or_wear_destroys_is_a_gap(ds, data):
+    for document in read(ds, data, {"grid": on_graph_paper(31, 0, 3), "worn": worn(45)}).values():
+        assert "confidence of only" in document["ds"]["reason"]
+
+
 def test_columns_are_read_one_after_the_other(ds, data):
     left, right = ENGLISH * 2, ENGLISH[::-1] * 2
     sheet = write(write(Image.new("L", (1750, 880), 255), 60, 60, left), 880, 60, right)

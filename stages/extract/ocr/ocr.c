@@ -140,6 +140,7 @@ static gboolean read_picture(DsOcr *ocr, PIX *pix, DsOcrResult *result, GError *
     ds_page_set_picture(&page, pix);
     ds_page_orient(&page, ocr->languages);
     ds_page_read_print(&page);
+    ds_page_try_thicker(&page, ocr->languages);
     if (!ocr->options->languages && !is_vertical(page.language))
         read_in_its_own_language(ocr, &page);
     ds_page_arrange(&page);

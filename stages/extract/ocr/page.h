@@ -10,21 +10,27 @@ typedef struct {
     DsSurvey survey;
     const char *language; /* the one that reads most of it */
     gboolean right_to_left;
+    gboolean mended;  /* its letters were crossed by rules, or had fallen apart */
     GArray *readings; /* DsReading */
 } DsPage;
 
 /* Takes `pix`, or NULL after a step that ran out of memory, in place of the page's picture, and surveys it. */
 void ds_page_set_picture(DsPage *page, PIX *pix);
 
+void ds_page_swap(DsPage *page, DsPage *other);
+
 void ds_page_clear(DsPage *page);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DsPage, ds_page_clear)
 
-/* Smooths a dotted page, turns it upright and level, and sets its language, by reading a few of its chains in each way
- * and in each of `languages` until one is convincing. */
+/* Smooths a dotted page, erases rules that hide print, turns it upright and level, and sets its language, by reading a
+ * few of its chains in each way and in each of `languages` until one is convincing. */
 void ds_page_orient(DsPage *page, GStrv languages);
 
 /* Reads the chains that are like most of its print, in no order, in place of any earlier readings. */
 void ds_page_read_print(DsPage *page);
+
+/* If the page is frail and was not read well, reads it again with thicker strokes, and keeps the better of the two. */
+void ds_page_try_thicker(DsPage *page, GStrv languages);
 
 /* Sifts those, adds the lines that they miss, and puts all in reading order. */
 void ds_page_arrange(DsPage *page);

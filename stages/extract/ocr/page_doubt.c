@@ -22,6 +22,10 @@
 /* Text in a script that the model knows comes out over 90; what it makes of any other, under this. */
 #define DOUBTFUL_PAGE 85
 
+/* A letter that has lost a stroke is another letter, and reads with good confidence. So this share of a mended
+ * page must be listed words and numbers. */
+#define CERTAIN_IN_MENDED 0.85
+
 /* Tesseract is no longer asked once it has failed on so many lines in a row. */
 #define PATIENCE 3
 #define TESSERACT_MARGIN 5
@@ -142,10 +146,14 @@ static gboolean is_much_under(const DsPage *page, double confidence)
 
 gboolean ds_page_is_doubtful(const DsPage *page)
 {
-    gboolean has_print = FALSE;
-    for (guint i = 0; i < page->readings->len; i++)
+    gboolean has_print = page->survey.frail && page->readings->len;
+    DsTally tally = {0};
+    for (guint i = 0; i < page->readings->len; i++) {
         has_print |= ds_reading_at(page->readings, i)->line.likeness >= MIN_LIKENESS;
-    return is_much_under(page, DS_FAIR) || (has_print && ds_page_confidence(page) < DOUBTFUL_PAGE);
+        ds_tally_add(&tally, ds_reading_at(page->readings, i)->words);
+    }
+    return is_much_under(page, DS_FAIR) || (has_print && ds_tally_mean(tally) < DOUBTFUL_PAGE) ||
+           (page->mended && tally.certain < tally.characters * CERTAIN_IN_MENDED);
 }
 
 /* Cyrillic and Greek look enough like Latin to be misread with fair confidence. */

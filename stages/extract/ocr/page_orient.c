@@ -2,6 +2,7 @@
 
 #include "stages/extract/cause.h"
 #include "stages/extract/ocr/layout/binarise.h"
+#include "stages/extract/ocr/layout/rules.h"
 #include "stages/extract/ocr/page.h"
 #include "stages/extract/ocr/scripts.h"
 
@@ -22,6 +23,7 @@
 #define MAX_SHEAR 0.05
 
 #define MELTING_RADIUS 2
+#define UNRULED_ADVANTAGE 1.03
 
 void ds_page_set_picture(DsPage *page, PIX *pix)
 {
@@ -35,6 +37,13 @@ void ds_page_set_picture(DsPage *page, PIX *pix)
     page->survey = (DsSurvey){g_array_new(FALSE, FALSE, sizeof(DsLine))};
     if (!page->engines->error)
         ds_fail_cause(&page->engines->error, DS_CAUSE_MEMORY, "no memory to prepare a picture for OCR");
+}
+
+void ds_page_swap(DsPage *page, DsPage *other)
+{
+    DsPage kept = *page;
+    *page = *other;
+    *other = kept;
 }
 
 void ds_page_clear(DsPage *page)
@@ -120,24 +129,28 @@ static double print_in(const DsSurvey *survey)
     return print;
 }
 
-/* Blurs dots into strokes and tints, if that shows more print. */
-static void melt_dots(DsPage *page)
+/* Takes `pix`, and puts it in place of the page's picture if it shows more print, by a factor of `advantage`. */
+static gboolean try_picture(DsPage *page, PIX *pix, double advantage, float least_share)
 {
-    g_autoptr(PIX) grey = pixConvertTo8(page->pix, FALSE);
-    g_auto(DsPage) melted = {page->engines};
-    ds_page_set_picture(&melted, pixBlockconv(grey, MELTING_RADIUS, MELTING_RADIUS));
-    if (melted.survey.long_chains && melted.survey.print_share >= DS_CLEAN_SHARE &&
-        print_in(&melted.survey) > print_in(&page->survey) * ADVANTAGE) {
-        DsPage dotted = *page;
-        *page = melted;
-        melted = dotted;
-    }
+    g_auto(DsPage) other = {page->engines};
+    ds_page_set_picture(&other, pix);
+    gboolean better = other.survey.long_chains && other.survey.print_share >= least_share &&
+                      print_in(&other.survey) > print_in(&page->survey) * advantage;
+    if (better)
+        ds_page_swap(page, &other);
+    return better;
 }
 
 void ds_page_orient(DsPage *page, GStrv languages)
 {
-    if (page->survey.dotted)
-        melt_dots(page);
+    if (page->survey.dotted) {
+        /* Blurring turns dots into strokes and tints. */
+        g_autoptr(PIX) grey = pixConvertTo8(page->pix, FALSE);
+        try_picture(page, pixBlockconv(grey, MELTING_RADIUS, MELTING_RADIUS), ADVANTAGE, DS_CLEAN_SHARE);
+    }
+    PIX *unruled = page->survey.ruled ? ds_erase_rules(page->pix, page->binary) : NULL;
+    page->mended = unruled && try_picture(page, unruled, UNRULED_ADVANTAGE, 0);
+
     Way way = page->survey.chains->len ? find_way(page, languages) : (Way){languages[0]};
     page->language = way.language;
     if (way.vertical || way.flipped)

@@ -254,6 +254,35 @@ void ds_page_read_print(DsPage *page)
     page->readings = read_chains(page, USUAL);
 }
 
+/* Fragments read as a few unsure letters, so this counts both how much was read and how well. */
+static double worth_of(const DsPage *page)
+{
+    double worth = 0;
+    for (guint i = 0; i < page->readings->len; i++) {
+        DsTally tally = tally_of(ds_reading_at(page->readings, i));
+        worth += MAX(tally.confidence - tally.characters * DS_FAIR / 2, 0);
+    }
+    return worth;
+}
+
+void ds_page_try_thicker(DsPage *page, GStrv languages)
+{
+    if (!page->survey.frail ||
+        (page->survey.print_share >= DS_CLEAN_SHARE && ds_page_confidence(page) >= PLAIN_CONFIDENCE))
+        return;
+    g_autoptr(PIX) grey = pixConvertTo8(page->pix, FALSE);
+    ds_pix_replace(&grey, pixErodeGray3(grey, 3, 3));
+    g_auto(DsPage) thicker = {page->engines};
+    ds_page_set_picture(&thicker, pixBlockconv(grey, 1, 1));
+    if (thicker.survey.print_share < DS_CLEAN_SHARE)
+        return;
+    ds_page_orient(&thicker, languages);
+    ds_page_read_print(&thicker);
+    thicker.mended = TRUE;
+    if (worth_of(&thicker) > worth_of(page) * ADVANTAGE)
+        ds_page_swap(page, &thicker);
+}
+
 void ds_page_arrange(DsPage *page)
 {
     const DsScript *script = ds_script_of_language(page->language);

@@ -6,12 +6,16 @@
 #include "stages/extract/formats/image/pix.h"
 #include "store/metadata.h"
 
+/* So many of an animation's pictures are frames. */
+#define DS_MOST_MOMENTS 64U
+
 /* What is known of an image without decoding it. The cursors point into the file. */
 typedef struct {
     guint frame;          /* given: the one to describe */
     DsMetadata *metadata; /* given: takes comments and the like. NULL when only pixels are wanted */
 
-    guint frames; /* 0 where a format has only one */
+    guint frames;  /* 0 where a format has only one */
+    guint moments; /* the pictures of an animation, whether or not they count as frames */
     guint32 width, height;
     guint bits;        /* a sample */
     guint orientation; /* as in TIFF, 1 to 8; 0 leaves it to `exif` */

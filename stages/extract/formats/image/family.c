@@ -47,9 +47,12 @@ static gboolean raster_text(DsReader *reader, DsText *text, GError **error)
     gboolean tiny = MIN(image.width, image.height) < MIN_SHORT_SIDE || MAX(image.width, image.height) < MIN_LONG_SIDE;
     for (guint frame = 0; frame < MAX(image.frames, 1) && !ds_text_full(text); frame++) {
         ds_text_page(text);
-        if (frame > 0 || !tiny)
+        if ((frame > 0 && !image.moments) || !tiny)
             ds_text_picture(text, &(DsPicture){.load = load_file, .frame = frame, .data = raster->file});
     }
+    if (sound && !tiny && image.moments > MAX(image.frames, 1))
+        return ds_fail_cause(error, DS_CAUSE_UNSUPPORTED, "only %u of the animation's %u pictures can be read",
+                             MAX(image.frames, 1), image.moments);
     return sound;
 }
 

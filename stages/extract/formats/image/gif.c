@@ -1,4 +1,4 @@
-/* GIF89a. Of an animation, the first picture is read. */
+/* GIF89a. Each picture of an animation is read by itself, since new words come in the part that changes. */
 #include "stages/extract/formats/image/codec.h"
 
 enum {
@@ -45,34 +45,53 @@ static void read_extension(DsCursor *file, DsImage *image)
     }
 }
 
-static void gif_inspect(DsCursor file, DsImage *image)
+/* Steps over the signature and the logical screen (sections 17 to 19), and returns its bits a pixel. */
+static guint read_screen(DsCursor *file)
 {
-    ds_cursor_skip(&file, 10); /* signature and screen size */
-    guint flags = ds_cursor_u8(&file);
-    image->bits = (flags & 7) + 1;
-    ds_cursor_skip(&file, 2);
-    skip_colour_table(&file, flags);
-
-    guint introducer;
-    while ((introducer = ds_cursor_u8(&file)) == EXTENSION_INTRODUCER)
-        read_extension(&file, image);
-    if (introducer != IMAGE_SEPARATOR)
-        return;
-
-    ds_cursor_skip(&file, 4); /* position */
-    image->width = ds_cursor_u16(&file);
-    image->height = ds_cursor_u16(&file);
-    skip_colour_table(&file, ds_cursor_u8(&file));
-    ds_cursor_skip(&file, 1); /* LZW minimum code size */
-    read_sub_blocks(&file, NULL);
-    image->coded = ds_cursor_at(&file, 0, file.offset);
+    ds_cursor_skip(file, 10); /* signature and screen size */
+    guint flags = ds_cursor_u8(file);
+    ds_cursor_skip(file, 2);
+    skip_colour_table(file, flags);
+    return (flags & 7) + 1;
 }
 
-/* Leptonica would decode every frame, so it is given a file that ends after the first. */
+/* Sections 20 to 22. `coded` ends with the picture, and its offset is the picture's start. */
+static void read_picture(DsCursor *file, DsImage *image)
+{
+    gsize start = file->offset - 1;
+    ds_cursor_skip(file, 4); /* position */
+    image->width = ds_cursor_u16(file);
+    image->height = ds_cursor_u16(file);
+    skip_colour_table(file, ds_cursor_u8(file));
+    ds_cursor_skip(file, 1); /* LZW minimum code size */
+    read_sub_blocks(file, NULL);
+    image->coded = ds_cursor_at(file, 0, file->offset);
+    image->coded.offset = start;
+}
+
+static void gif_inspect(DsCursor file, DsImage *image)
+{
+    image->bits = read_screen(&file);
+    for (guint introducer;
+         (introducer = ds_cursor_u8(&file)) == EXTENSION_INTRODUCER || introducer == IMAGE_SEPARATOR;) {
+        DsImage other = {.metadata = image->metadata}, *described = image->moments == image->frame ? image : &other;
+        if (introducer == EXTENSION_INTRODUCER)
+            read_extension(&file, described);
+        else
+            read_picture(&file, described);
+        image->moments += introducer == IMAGE_SEPARATOR;
+    }
+    image->frames = image->moments > 1 ? MIN(image->moments, DS_MOST_MOMENTS) : 0;
+}
+
+/* Leptonica would decode every picture, so it is given a file of just the one. */
 static PIX *gif_decode(const DsImage *image, gboolean colour, GError **error)
 {
+    DsCursor screen = ds_cursor(image->coded.data, image->coded.size), picture = ds_cursor_rest(&image->coded);
+    read_screen(&screen);
     g_autoptr(GByteArray) still = g_byte_array_new();
-    g_byte_array_append(still, image->coded.data, image->coded.size);
+    g_byte_array_append(still, screen.data, screen.offset);
+    g_byte_array_append(still, picture.data, picture.size);
     g_byte_array_append(still, &(guint8){TRAILER}, 1);
     PIX *pix = pixReadMemGif(still->data, still->len);
     if (image->has_clear_colour && pixcmapSetAlpha(pixGetColormap(pix), image->clear_colour, 0) == 0)

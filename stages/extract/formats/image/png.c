@@ -79,6 +79,8 @@ static void png_inspect(DsCursor file, DsImage *image)
         } else if (DS_MATCH(&type, "pHYs")) {
             image->x_dpi = lround(ds_cursor_u32_be(&chunk) * METRES_PER_INCH);
             image->y_dpi = lround(ds_cursor_u32_be(&chunk) * METRES_PER_INCH);
+        } else if (DS_MATCH(&type, "acTL")) {
+            image->moments = ds_cursor_u32_be(&chunk);
         } else if (DS_MATCH(&type, "eXIf")) {
             image->exif = chunk;
         } else if (DS_MATCH(&type, "tEXt") || DS_MATCH(&type, "zTXt") || DS_MATCH(&type, "iTXt")) {

@@ -1,4 +1,4 @@
-/* WebP (RFC 9649, section 2). Of an animation, the first picture is read. */
+/* WebP (RFC 9649, section 2). */
 #include "stages/extract/formats/image/codec.h"
 
 #define RIFF_HEADER_SIZE 12
@@ -12,7 +12,7 @@ static const char *webp_probe(DsCursor head)
 static void webp_inspect(DsCursor file, DsImage *image)
 {
     ds_cursor_seek(&file, RIFF_HEADER_SIZE);
-    for (gboolean animated = FALSE; ds_cursor_left(&file);) {
+    while (ds_cursor_left(&file)) {
         DsCursor type = ds_cursor_sub(&file, 4), chunk = ds_cursor_sub(&file, ds_cursor_u32(&file));
         ds_cursor_skip(&file, chunk.size & 1);
         if (DS_MATCH(&type, "EXIF")) {
@@ -20,11 +20,12 @@ static void webp_inspect(DsCursor file, DsImage *image)
             image->exif = ds_cursor_rest(&chunk);
         } else if (DS_MATCH(&type, "XMP ")) {
             image->xmp = chunk;
-        } else if (DS_MATCH(&type, "ANMF") && !animated) {
-            animated = TRUE;
+        } else if (DS_MATCH(&type, "ANMF") && image->moments++ == image->frame) {
             image->coded = ds_cursor_at(&chunk, ANMF_HEADER_SIZE, chunk.size);
         }
     }
+
+    image->frames = image->moments > 1 ? MIN(image->moments, DS_MOST_MOMENTS) : 0;
 
     l_int32 width = 0, height = 0, samples;
     readHeaderMemWebP(image->coded.data, image->coded.size, &width, &height, &samples);

@@ -47,26 +47,37 @@ static const Kind kinds[] = {
 
 static const Kind mpeg_audio = {"audio/mpeg"}, aac = {"audio/x-aac"}, mpeg_video = {"video/mpeg"};
 
-/* TagLib's keys, and Tika's names for them. The words are also the document's text. */
-static const struct {
-    const char *key, *name;
-    gboolean words;
-} tag_names[] = {
-    {"TITLE", DS_META_TITLE, TRUE},
-    {"ARTIST", DS_META_CREATOR, TRUE},
-    {"ALBUM", "xmpDM:album", TRUE},
-    {"ALBUMARTIST", "xmpDM:albumArtist", TRUE},
-    {"COMPOSER", "xmpDM:composer", TRUE},
-    {"GENRE", "xmpDM:genre", TRUE},
-    {"DATE", "xmpDM:releaseDate", TRUE},
-    {"COMMENT", "xmpDM:logComment", TRUE},
-    {"DESCRIPTION", DS_META_DESCRIPTION, TRUE},
-    {"LYRICS", "xmpDM:lyrics", TRUE},
-    {"COPYRIGHT", "dc:rights", TRUE},
-    {"TRACKNUMBER", "xmpDM:trackNumber", FALSE},
-    {"DURATION", "xmpDM:duration", FALSE},
-    {"LOCATION", "xmpDM:shotLocation", FALSE},
+/* TagLib's keys, and Tika's names for them. */
+static const char *const tag_names[][2] = {
+    {"TITLE", DS_META_TITLE},
+    {"ARTIST", DS_META_CREATOR},
+    {"ALBUM", "xmpDM:album"},
+    {"ALBUMARTIST", "xmpDM:albumArtist"},
+    {"COMPOSER", "xmpDM:composer"},
+    {"GENRE", "xmpDM:genre"},
+    {"DATE", "xmpDM:releaseDate"},
+    {"COMMENT", "xmpDM:logComment"},
+    {"DESCRIPTION", DS_META_DESCRIPTION},
+    {"LYRICS", "xmpDM:lyrics"},
+    {"COPYRIGHT", "dc:rights"},
+    {"TRACKNUMBER", "xmpDM:trackNumber"},
+    {"DISCNUMBER", "xmpDM:discNumber"},
+    {"DURATION", "xmpDM:duration"},
+    {"LOCATION", "xmpDM:shotLocation"},
+    {"MAKE", "tiff:Make"},
+    {"MODEL", "tiff:Model"},
 };
+
+/* Every tag is text too, but for those that programs keep for themselves. */
+static const char *const technical_keys[] = {
+    "ACOUSTID*",   "BPS*",         "COMPATIBLE_BRANDS", "COMPILATION",  "CREATED",
+    "DURATION*",   "ENCODER*",     "ENCODING*",         "*ITUN*",       "LENGTH",
+    "LOCATION",    "MAJOR_BRAND",  "MINOR_VERSION",     "MUSICBRAINZ*", "NUMBER_OF_*",
+    "REPLAYGAIN*", "_STATISTICS*",
+};
+
+/* A bare number would tell nothing. */
+static const char *const labels[][2] = {{"TRACKNUMBER", "track "}, {"DISCNUMBER", "disc "}};
 
 typedef struct {
     DsReader reader;
@@ -133,6 +144,26 @@ static DsReader *open_media(DsInput *input, const char *type, GError **error)
     return &self->reader;
 }
 
+static void write_tag(DsText *text, const char *key, const char *value)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(technical_keys); i++) {
+        if (g_pattern_match_simple(technical_keys[i], key))
+            return;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(labels); i++) {
+        if (g_str_equal(labels[i][0], key))
+            ds_text_append(text, labels[i][1], -1);
+    }
+    /* A comment or lyrics may have a heading, which follows the key. */
+    const char *heading = strchr(key, ':');
+    if (heading) {
+        ds_text_append(text, heading + 1, -1);
+        ds_text_append(text, ": ", -1);
+    }
+    ds_text_append(text, value, -1);
+    ds_text_separate(text, '\n');
+}
+
 static void take_tag(const char *key, const char *value, gpointer data)
 {
     Media *self = data;
@@ -140,14 +171,11 @@ static void take_tag(const char *key, const char *value, gpointer data)
         ds_metadata_set_date(self->tags, DS_META_CREATED, value);
     gsize key_size = strcspn(key, ":");
     for (gsize i = 0; i < G_N_ELEMENTS(tag_names); i++) {
-        if (strncmp(key, tag_names[i].key, key_size) != 0 || tag_names[i].key[key_size])
-            continue;
-        ds_metadata_add(self->tags, tag_names[i].name, value);
-        if (tag_names[i].words) {
-            ds_text_append(self->text, value, -1);
-            ds_text_separate(self->text, '\n');
-        }
+        if (strncmp(key, tag_names[i][0], key_size) == 0 && !tag_names[i][0][key_size])
+            ds_metadata_add(self->tags, tag_names[i][1], value);
     }
+    g_autofree char *valid_key = g_utf8_make_valid(key, -1);
+    write_tag(self->text, valid_key, value);
 }
 
 static gboolean write_tags(DsReader *reader, DsText *text, GError **error)

@@ -45,25 +45,93 @@ static void read_user_data(const Walk *walk, const guint8 *type, DsCursor body)
     }
 }
 
+/* The body of the next box, whose type goes to `type`. */
+static DsCursor next_box(DsCursor *boxes, guint32 *type)
+{
+    guint32 size = ds_cursor_u32_be(boxes);
+    *type = ds_cursor_u32_be(boxes);
+    return ds_cursor_sub(boxes, MAX(size, 8) - 8);
+}
+
+static const char *key_of(DsCursor name)
+{
+    static const char *const keys[][2] = {
+        {"location.ISO6709", "LOCATION"},
+        {"title", "TITLE"},
+        {"author", "ARTIST"},
+        {"artist", "ARTIST"},
+        {"comment", "COMMENT"},
+        {"description", "DESCRIPTION"},
+        {"keywords", "KEYWORDS"},
+        {"make", "MAKE"},
+        {"model", "MODEL"},
+        {"copyright", "COPYRIGHT"},
+        {"location.name", "PLACE"},
+    };
+    static const char prefix[] = "com.apple.quicktime.";
+    ds_cursor_match(&name, prefix, strlen(prefix));
+    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (ds_cursor_left(&name) == strlen(keys[i][0]) && ds_cursor_match(&name, keys[i][0], strlen(keys[i][0])))
+            return keys[i][1];
+    }
+    return NULL;
+}
+
+/* What phones write (QuickTime File Format, "Metadata"): a list of keys, and items whose type is a key's number. */
+static void read_keyed_items(const Walk *walk, DsCursor meta)
+{
+    enum {
+        KEYS = 0x6B657973,
+        ILST = 0x696C7374,
+        UTF8_TYPE = 1,
+    };
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    ds_cursor_match(&meta, "\0\0\0\0", 4); /* the version and flags that MP4 adds */
+    while (ds_cursor_left(&meta)) {
+        guint32 list_type, type;
+        DsCursor list = next_box(&meta, &list_type);
+        ds_cursor_skip(&list, list_type == KEYS ? 8 : 0); /* version, flags and count */
+        while (list_type == KEYS && ds_cursor_left(&list))
+            g_ptr_array_add(keys, (char *)key_of(next_box(&list, &type)));
+        while (list_type == ILST && ds_cursor_left(&list)) {
+            DsCursor item = next_box(&list, &type);
+            const char *key = type - 1 < keys->len ? keys->pdata[type - 1] : NULL;
+            DsCursor data = next_box(&item, &type);
+            if (key && ds_cursor_u32_be(&data) == UTF8_TYPE && ds_cursor_skip(&data, 4))
+                tell_text(walk, key, ds_cursor_sub(&data, ds_cursor_left(&data)));
+        }
+    }
+}
+
+static void read_box(const Walk *walk, const guint8 *type, guint64 offset, guint64 size)
+{
+    g_autoptr(GBytes) bytes = ds_source_slice(walk->source, offset, MIN(size, LONGEST_VALUE));
+    DsCursor body = ds_cursor_of(bytes);
+    if (memcmp(type, "mvhd", 4) == 0) {
+        guint64 seconds = ds_cursor_u32_be(&body) >> 24 ? ds_cursor_u64_be(&body) : ds_cursor_u32_be(&body);
+        if (seconds)
+            tell_time(walk, quicktime_epoch + (gint64)(seconds & G_MAXINT64));
+    } else if (memcmp(type, "meta", 4) == 0) {
+        read_keyed_items(walk, body);
+    } else {
+        read_user_data(walk, type, body);
+    }
+}
+
 static void walk_boxes(Walk *walk, guint64 offset, guint64 end, guint depth)
 {
     while (offset < end && walk->parts++ < MOST_PARTS) {
-        g_autoptr(GBytes) start = ds_source_slice(walk->source, offset, MIN(end - offset, 1024));
+        g_autoptr(GBytes) start = ds_source_slice(walk->source, offset, MIN(end - offset, 16));
         DsCursor box = ds_cursor_of(start);
         guint64 size = ds_cursor_u32_be(&box);
         const guint8 *type = ds_cursor_take(&box, 4);
         size = MIN(size == 1 ? ds_cursor_u64_be(&box) : size, end - offset);
         if (box.overrun || size < box.offset)
             return;
-        if ((memcmp(type, "moov", 4) == 0 || memcmp(type, "udta", 4) == 0) && depth < DEEPEST) {
+        if ((memcmp(type, "moov", 4) == 0 || memcmp(type, "udta", 4) == 0) && depth < DEEPEST)
             walk_boxes(walk, offset + box.offset, offset + size, depth + 1);
-        } else if (memcmp(type, "mvhd", 4) == 0) {
-            guint64 seconds = ds_cursor_u32_be(&box) >> 24 ? ds_cursor_u64_be(&box) : ds_cursor_u32_be(&box);
-            if (seconds)
-                tell_time(walk, quicktime_epoch + (gint64)(seconds & G_MAXINT64));
-        } else {
-            read_user_data(walk, type, ds_cursor_sub(&box, size - box.offset));
-        }
+        else if (depth)
+            read_box(walk, type, offset + box.offset, size - box.offset);
         offset += size;
     }
 }

@@ -31,6 +31,7 @@ typedef struct {
     GArray *saved;
     DsMatrix text_matrix, line_matrix;
     const DsPdfFont *last_font; /* that was shown */
+    guint unmapped_row, last_unmapped;
     GString *string;
     DsToken *operands; /* of the next operator */
     guint operand_count, operand_room;
@@ -134,6 +135,14 @@ static gboolean find_course(const Pen *pen, Course *course)
     return TRUE;
 }
 
+static void count_unmapped(Pen *pen, const DsPdfCharacter *character)
+{
+    pen->marks->unmapped++;
+    pen->unmapped_row += !pen->actual_text && character->code != pen->last_unmapped;
+    pen->last_unmapped = character->code;
+    pen->marks->longest_unmapped = MAX(pen->marks->longest_unmapped, pen->unmapped_row);
+}
+
 static void show_string(Pen *pen, const DsToken *token, Course *course)
 {
     const State *state = &pen->state;
@@ -149,7 +158,10 @@ static void show_string(Pen *pen, const DsToken *token, Course *course)
         const DsPdfCharacter *character = ds_pdf_font_next(state->font, &string);
         double width = character->advance * state->font_size;
         double from = course->start + course->done * course->unit, to = from + width * course->unit;
-        marks->unmapped += character->unmapped;
+        if (character->unmapped)
+            count_unmapped(pen, character);
+        else if (character->first != ' ')
+            pen->unmapped_row = 0;
         if (fabs(from) + fabs(to) < FARTHEST && (character->length || pen->actual_text)) {
             marks->glyphs[marks->count++] = (DsGlyph){character->text,
                                                       (float)MIN(from, to),
@@ -174,9 +186,11 @@ static void show(Pen *pen, guint count)
     const State *state = &pen->state;
     Course course;
     if (!state->font) {
-        while (count--)
-            pen->marks->unmapped += operand(pen, count)->size;
-    } else if (find_course(pen, &course)) {
+        pen->state.font = ds_pdf_stand_in_font(pen->marks->fonts);
+        note_error(pen,
+                   g_error_new(DS_CAUSE, DS_CAUSE_DAMAGED, "a font is missing, so some of its words may be wrong"));
+    }
+    if (find_course(pen, &course)) {
         guint first = pen->marks->count;
         while (count--) {
             const DsToken *token = operand(pen, count);
@@ -473,7 +487,7 @@ gboolean ds_marks_read(DsMarks *marks, DsPdf *pdf, const DsPdfPage *page, GError
 {
     ds_pdf_fonts_release(marks->fonts);
     g_array_set_size(marks->images, 0);
-    marks->count = marks->unmapped = marks->curves = 0;
+    marks->count = marks->unmapped = marks->longest_unmapped = marks->curves = 0;
 
     g_autoptr(GArray) saved = g_array_new(FALSE, FALSE, sizeof(State));
     g_autoptr(GString) string = g_string_new(NULL);
@@ -510,10 +524,10 @@ gboolean ds_marks_read(DsMarks *marks, DsPdf *pdf, const DsPdfPage *page, GError
     return TRUE;
 }
 
-DsMarks *ds_marks_new(void)
+DsMarks *ds_marks_new(DsPdf *pdf)
 {
     DsMarks *marks = g_new0(DsMarks, 1);
-    marks->fonts = ds_pdf_fonts_new();
+    marks->fonts = ds_pdf_fonts_new(pdf);
     marks->images = g_array_new(FALSE, FALSE, sizeof(DsPlacedImage));
     return marks;
 }

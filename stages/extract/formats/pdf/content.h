@@ -31,13 +31,13 @@ typedef struct {
     DsPdfFonts *fonts;
     DsGlyph *glyphs; /* in the order drawn */
     guint count, room;
-    GArray *images; /* DsPlacedImage, likewise */
-    guint unmapped; /* glyphs whose characters are not known */
-    guint curves;   /* path segments, which may be letters drawn as outlines */
+    GArray *images;         /* DsPlacedImage, likewise */
+    guint unmapped;         /* glyphs whose characters are not known */
+    guint longest_unmapped; /* row of those, with repeats left out */
+    guint curves;           /* path segments, which may be letters drawn as outlines */
 } DsMarks;
 
-/* For the pages of one PDF. */
-DsMarks *ds_marks_new(void);
+DsMarks *ds_marks_new(DsPdf *pdf);
 void ds_marks_free(DsMarks *marks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsMarks, ds_marks_free)
 

@@ -123,7 +123,7 @@ static gboolean write_page(PdfReader *self, const DsPdfPage *page, const Pass *p
 static gboolean write_text(DsReader *reader, DsText *text, GError **error)
 {
     PdfReader *self = (PdfReader *)reader;
-    g_autoptr(DsMarks) marks = ds_marks_new();
+    g_autoptr(DsMarks) marks = ds_marks_new(self->pdf);
     g_autoptr(DsHyphens) hyphens = ds_hyphens_new();
     g_autoptr(GString) words = g_string_new(NULL);
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);

@@ -8,6 +8,7 @@ enum {
 };
 
 struct DsPdfFonts {
+    DsPoppler *poppler;
     GHashTable *by_id;
     GHashTable *by_text; /* owns them: a merged file has the same font many times, and a direct one has no id */
     GStringChunk *texts;
@@ -19,7 +20,6 @@ struct DsPdfFont {
     guint code_size; /* 0 if it varies */
     DsPdfFonts *fonts;
     DsFontMap *map;
-    DsPoppler *poppler;
     GBytes *dictionary;    /* until Poppler is asked to load it */
     DsPopplerFont *loaded; /* only for what the map lacks */
     DsPdfCharacter latest;
@@ -37,10 +37,10 @@ static void free_font(gpointer data)
     g_free(font);
 }
 
-DsPdfFonts *ds_pdf_fonts_new(void)
+DsPdfFonts *ds_pdf_fonts_new(DsPdf *pdf)
 {
     DsPdfFonts *fonts = g_new(DsPdfFonts, 1);
-    *fonts = (DsPdfFonts){g_hash_table_new(NULL, NULL),
+    *fonts = (DsPdfFonts){ds_pdf_poppler(pdf), g_hash_table_new(NULL, NULL),
                           g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, free_font),
                           g_string_chunk_new(1024), g_string_new(NULL)};
     return fonts;
@@ -68,20 +68,19 @@ static gboolean load(DsPdfFont *font, DsPdfFontTraits *traits)
 {
     g_autoptr(GBytes) dictionary = g_steal_pointer(&font->dictionary);
     if (dictionary)
-        font->loaded = ds_poppler_font(font->poppler, dictionary, traits);
+        font->loaded = ds_poppler_font(font->fonts->poppler, dictionary, traits);
     return font->loaded != NULL;
 }
 
-static DsPdfFont *font_written_as(DsPdfFonts *fonts, DsPdfObject *object)
+/* `object` may be NULL. */
+static DsPdfFont *font_written_as(DsPdfFonts *fonts, const void *text, gsize size, DsPdfObject *object)
 {
-    const DsPdfDictionary *dictionary = object->dictionary;
-    g_autoptr(GBytes) written = g_bytes_new(dictionary->written, dictionary->written_size);
+    g_autoptr(GBytes) written = g_bytes_new(text, size);
     DsPdfFont *font = g_hash_table_lookup(fonts->by_text, written);
     if (font)
         return font;
     font = g_new(DsPdfFont, 1);
-    *font = (DsPdfFont){
-        .traits.em = 1, .fonts = fonts, .poppler = ds_pdf_poppler(dictionary->pdf), .dictionary = g_bytes_ref(written)};
+    *font = (DsPdfFont){.traits.em = 1, .fonts = fonts, .dictionary = g_bytes_ref(written)};
     font->map = ds_font_map_new(object, &font->code_size);
     if (!font->map && load(font, &font->traits))
         font->code_size = !font->traits.composite ? 1 : ds_pdf_has_name(object, "Encoding", "Identity-H") ? 2 : 0;
@@ -95,11 +94,20 @@ DsPdfFont *ds_pdf_font(DsPdfFonts *fonts, DsPdfObject *dictionary)
         return NULL;
     DsPdfFont *font = g_hash_table_lookup(fonts->by_id, GINT_TO_POINTER(dictionary->id));
     if (!font) {
-        font = font_written_as(fonts, dictionary);
+        font =
+            font_written_as(fonts, dictionary->dictionary->written, dictionary->dictionary->written_size, dictionary);
         if (dictionary->id)
             g_hash_table_insert(fonts->by_id, GINT_TO_POINTER(dictionary->id), font);
     }
     return font->map || font->loaded ? font : NULL;
+}
+
+DsPdfFont *ds_pdf_stand_in_font(DsPdfFonts *fonts)
+{
+    static const char written[] = "<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/Encoding/WinAnsiEncoding>>";
+    DsPdfFont *font = font_written_as(fonts, written, strlen(written), NULL);
+    font->traits.guessed = TRUE;
+    return font;
 }
 
 const DsPdfFontTraits *ds_pdf_font_traits(const DsPdfFont *font)
@@ -131,7 +139,7 @@ DsPdfCharacter ds_pdf_fonts_spell(DsPdfFonts *fonts, const gunichar *text, guint
     gunichar first = g_utf8_get_char(spelt->str);
     gboolean is_private = first >= 0xE000 && first <= 0xF8FF;
     return (DsPdfCharacter){g_string_chunk_insert_const(fonts->texts, spelt->str), 0, first, spelt->len,
-                            !spelt->len || is_private};
+                            .unmapped = !spelt->len || is_private};
 }
 
 static DsPdfCharacter describe(DsPdfFont *font, const DsPopplerCharacter *found)
@@ -143,6 +151,7 @@ static DsPdfCharacter describe(DsPdfFont *font, const DsPopplerCharacter *found)
             ? ds_pdf_fonts_spell(font->fonts, found->text, MIN(found->length, DS_LONGEST_CHARACTER))
             : ds_pdf_fonts_spell(font->fonts, &code, found->size == 1);
     character.advance = (float)CLAMP(found->advance, -G_MAXINT, G_MAXINT);
+    character.code = code;
     character.unmapped |= font->traits.guessed;
     character.word_space = found->size == 1 && code == ' ';
     return character;

@@ -8,8 +8,9 @@ typedef struct {
     float advance;    /* along the line, for a font size of 1 */
     gunichar first;   /* of its text; ' ' for any space */
     guint16 length;   /* of its text in bytes, which may be 0 */
-    bool unmapped;    /* its text is missing, or is probably not what a reader sees */
-    bool word_space;  /* word spacing applies to it (9.3.3) */
+    guint16 code;
+    bool unmapped;   /* its text is missing, or is probably not what a reader sees */
+    bool word_space; /* word spacing applies to it (9.3.3) */
 } DsPdfCharacter;
 
 typedef struct DsPdfFont DsPdfFont;
@@ -17,7 +18,7 @@ typedef struct DsPdfFont DsPdfFont;
 /* A PDF's fonts, each loaded once. */
 typedef struct DsPdfFonts DsPdfFonts;
 
-DsPdfFonts *ds_pdf_fonts_new(void);
+DsPdfFonts *ds_pdf_fonts_new(DsPdf *pdf);
 void ds_pdf_fonts_free(DsPdfFonts *fonts);
 
 /* Forgets the fonts, their characters and those characters' texts, if they are very many. */
@@ -25,6 +26,10 @@ void ds_pdf_fonts_release(DsPdfFonts *fonts);
 
 /* NULL if it cannot be loaded. */
 DsPdfFont *ds_pdf_font(DsPdfFonts *fonts, DsPdfObject *dictionary);
+
+/* For text whose font is lost. Its characters count as unmapped. */
+DsPdfFont *ds_pdf_stand_in_font(DsPdfFonts *fonts);
+
 const DsPdfFontTraits *ds_pdf_font_traits(const DsPdfFont *font);
 
 /* Takes the first character of a string that is not empty. It is valid until the next call. */

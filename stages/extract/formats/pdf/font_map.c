@@ -101,6 +101,24 @@ static void read_encoding(DsFontMap *map, DsPdfObject *encoding)
     }
 }
 
+/* A Type 1 font's own encoding is in the clear text that starts it, as "dup 65 /A put" (Adobe Type 1 Font Format, 2.2).
+ */
+static void read_own_encoding(DsFontMap *map, DsPdfObject *program)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    ds_pdf_read(program, bytes, NULL);
+    DsCursor text = ds_cursor(bytes->str, bytes->len);
+    DsToken code = {0}, glyph = {0}, token;
+    while ((token = ds_token_next(&text)).kind != DS_TOKEN_END && !ds_token_is(&token, DS_TOKEN_OPERATOR, "eexec")) {
+        if (ds_token_is(&token, DS_TOKEN_OPERATOR, "put") && glyph.kind == DS_TOKEN_NAME &&
+            code.kind == DS_TOKEN_NUMBER && as_code(code.number) < BYTE_CODES)
+            map->encoding[as_code(code.number)] = ds_poppler_named_character(ds_token_decode_to(&glyph, name));
+        code = glyph;
+        glyph = token;
+    }
+}
+
 static guint code_of(const DsToken *token, GString *scratch)
 {
     guint code = 0;
@@ -175,6 +193,8 @@ DsFontMap *ds_font_map_new(DsPdfObject *font, guint *code_size)
         read_composite_widths(map, descendant);
     } else {
         add_widths(map, as_code(ds_pdf_number(ds_pdf_get(font, "FirstChar"), 0)), widths);
+        if (!encoding && !to_unicode)
+            read_own_encoding(map, ds_pdf_get(ds_pdf_get(font, "FontDescriptor"), "FontFile"));
         read_encoding(map, encoding);
     }
     if (to_unicode)

@@ -12,7 +12,9 @@ enum {
     CURVES_OF_A_PARAGRAPH = 1500,
     LEAST_JUDGED_LETTERS = 24,
     LEAST_SCAN_PIXELS = 40000,
-    LEAST_SCAN_SIDE = 60, /* points */
+    LEAST_PIXELS = 1000,
+    LEAST_LENGTH = 90, /* points */
+    LEAST_BREADTH = 7,
     MOST_REGIONS = 256,
     PAGE_DPI = 300,
     LEAST_DPI = 150,
@@ -59,7 +61,7 @@ static gboolean is_nonsense(const DsMarks *marks)
         accented += counts[character];
     for (const char *symbol = "!\"#&'*;<>?@[\\]^`{}~"; *symbol; symbol++)
         symbols += counts[(guint8)*symbol];
-    return (marks->unmapped > FEW_GLYPHS && marks->unmapped * 10 > shown) ||
+    return marks->longest_unmapped > FEW_GLYPHS || (marks->unmapped > FEW_GLYPHS && marks->unmapped * 10 > shown) ||
            (letters >= LEAST_JUDGED_LETTERS && letters * 3 > shown && likelihood < -(int)letters) ||
            (accented >= LEAST_JUDGED_LETTERS && accented > letters) ||
            (symbols >= LEAST_JUDGED_LETTERS && symbols * 2 > letters && symbols * 5 > shown);
@@ -129,16 +131,23 @@ static gboolean has_text(const DsMarks *marks, const Region *region)
            (printed > background_text_share * area(region->box) && count_shown(marks, STAMP_GLYPHS) > STAMP_GLYPHS / 4);
 }
 
-static gboolean is_scan_sized(const Region *region, const double page[4])
+/* A pasted line or signature has, but not an icon, a rule or a patch of colour. */
+static gboolean has_room_for_words(const Region *region)
 {
-    return region->pixels >= LEAST_SCAN_PIXELS && area(region->box) >= least_scan_share * area(page) &&
-           MIN(region->box[2] - region->box[0], region->box[3] - region->box[1]) >= LEAST_SCAN_SIDE;
+    double width = region->box[2] - region->box[0], height = region->box[3] - region->box[1];
+    return region->pixels >= LEAST_PIXELS && MAX(width, height) >= LEAST_LENGTH && MIN(width, height) >= LEAST_BREADTH;
 }
 
+static gboolean is_scan_sized(const Region *region, const double page[4])
+{
+    return region->pixels >= LEAST_SCAN_PIXELS && area(region->box) >= least_scan_share * area(page);
+}
+
+/* Stops once there are more than MOST_REGIONS. */
 static GArray *find_regions(const DsPagePictures *page)
 {
     GArray *regions = g_array_new(FALSE, FALSE, sizeof(Region));
-    for (guint i = 0; i < page->marks->images->len; i++) {
+    for (guint i = 0; i < page->marks->images->len && regions->len <= MOST_REGIONS; i++) {
         Region region;
         if (!region_of(&g_array_index(page->marks->images, DsPlacedImage, i), page->page->box, &region))
             continue;
@@ -146,8 +155,6 @@ static GArray *find_regions(const DsPagePictures *page)
             if (absorb(&region, &g_array_index(regions, Region, j)))
                 g_array_remove_index(regions, j);
         }
-        if (regions->len == MOST_REGIONS)
-            g_array_remove_index(regions, 0);
         g_array_append_val(regions, region);
     }
     return regions;
@@ -194,16 +201,17 @@ void ds_pictures_write(const DsPagePictures *page, DsText *text)
     g_autoptr(GArray) regions = find_regions(page);
     gboolean without_text = count_shown(marks, FEW_GLYPHS) <= FEW_GLYPHS;
     /* Some scanners store each line or word as an image of its own. */
-    if (regions->len > FEW_GLYPHS && count_shown(marks, STAMP_GLYPHS) <= STAMP_GLYPHS) {
+    if (regions->len > MOST_REGIONS ||
+        (regions->len > FEW_GLYPHS && count_shown(marks, STAMP_GLYPHS) <= STAMP_GLYPHS)) {
         give(page, NULL, text);
         return;
     }
     for (guint i = 0; i < regions->len; i++) {
         const Region *region = &g_array_index(regions, Region, i);
-        gboolean scan = is_scan_sized(region, page->page->box);
+        gboolean wanted =
+            without_text || strategy == DS_OCR_NO_OCR || (has_room_for_words(region) && !has_text(marks, region));
         /* A scanner may use one image for two pages that are alike, and each then needs its words. */
-        if (without_text ? scan || is_new(page, region)
-                         : (strategy == DS_OCR_NO_OCR || (scan && !has_text(marks, region))) && is_new(page, region))
+        if (wanted && ((without_text && is_scan_sized(region, page->page->box)) || is_new(page, region)))
             give(page, region, text);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "stages/extract/ocr/layout/blobs.h"
 #include "stages/extract/ocr/layout/chains.h"
+#include "stages/extract/ocr/layout/rules.h"
 
 #define LONG_LIKENESS 14
 
@@ -15,6 +16,9 @@
 #define MAX_DOT 6 /* pixels */
 #define MIN_DOTS 1000
 #define DOTTED_SHARE 0.9
+#define BARE_RUNS 4.5 /* in a row or column of a rule or a double frame that touches nothing */
+#define MIN_FRAGMENTS 200
+#define FRAIL_RUN 2.5    /* pixels */
 #define DITHERED_RUN 2.5 /* pixels */
 
 static gboolean is_usual(const DsSurvey *survey, const DsLine *chain)
@@ -117,11 +121,38 @@ static gboolean is_dotted(PIX *binary, const GArray *blobs, guint single_pixels)
            runs * DITHERED_RUN > (double)pixGetWidth(binary) * pixGetHeight(binary);
 }
 
+static gboolean is_ruled(const GArray *blobs)
+{
+    for (const DsBlob *blob = (const DsBlob *)blobs->data; blob < (const DsBlob *)blobs->data + blobs->len; blob++) {
+        int width = blob->end[DS_X] - blob->start[DS_X], height = blob->end[DS_Y] - blob->start[DS_Y];
+        gboolean thin = blob->area < (double)DS_THICKEST_RULE * (blob->runs[DS_X] + blob->runs[DS_Y]);
+        gboolean bare = blob->runs[DS_X] < BARE_RUNS * height && blob->runs[DS_Y] < BARE_RUNS * width;
+        if (!blob->light && MAX(width, height) >= DS_SHORTEST_RULE && thin && !bare)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_frail(const GArray *blobs)
+{
+    double count = 0, area = 0, runs = 0;
+    for (const DsBlob *blob = (const DsBlob *)blobs->data; blob < (const DsBlob *)blobs->data + blobs->len; blob++) {
+        /* Not the edges of the sheet, nor its pictures. */
+        if (blob->light || blob->area > DS_SHORTEST_RULE * DS_THICKEST_RULE)
+            continue;
+        count++;
+        area += blob->area;
+        runs += blob->runs[DS_X];
+    }
+    return count >= MIN_FRAGMENTS && area < FRAIL_RUN * runs;
+}
+
 void ds_survey(PIX *binary, DsSurvey *survey)
 {
     guint single_pixels;
     g_autoptr(GArray) blobs = ds_find_blobs(binary, &single_pixels);
-    *survey = (DsSurvey){ds_find_chains(binary, blobs), .dotted = is_dotted(binary, blobs, single_pixels)};
+    *survey = (DsSurvey){ds_find_chains(binary, blobs), .ruled = is_ruled(blobs), .frail = is_frail(blobs),
+                         .dotted = is_dotted(binary, blobs, single_pixels)};
     find_majority(survey);
     survey->print_share = print_share(survey, blobs);
     survey->has_columns = survey->long_chains && has_columns(survey, blobs, binary);

@@ -16,6 +16,8 @@ typedef struct {
 
     float print_share; /* of all the picture's detail of that size */
     gboolean has_columns;
+    gboolean ruled;  /* it has a grid, or a rule that something touches */
+    gboolean frail;  /* its dark strokes are so thin that they may have fallen apart */
     gboolean dotted; /* as dithering, a dot-matrix printer or heavy grain make it */
 } DsSurvey;
 

@@ -156,6 +156,23 @@ static void pages_after_a_missing_one_or_a_loop_are_read_with_what_they_inherit(
     assert_contains(document->reason, "page 2: it is missing");
 }
 
+static void text_whose_font_is_lost_is_kept_and_makes_a_gap(void **state)
+{
+    g_autoptr(GPtrArray) documents = read_sample(&(Sample){PROSE "BT /Lost 12 Tf 72 300 Td (Zorvath)Tj ET"});
+    const DsDocument *document = documents->pdata[0];
+    assert_contains(document->content, "Zorvath");
+    assert_contains(document->reason, "page 1: a font is missing");
+}
+
+static void a_font_without_an_encoding_has_that_of_its_program(void **state)
+{
+    assert_text(
+        (Sample){"BT /X 12 Tf 72 700 Td (ab)Tj ET",
+                 .objects = {"<</Subtype/Type1/FirstChar 97/Widths[500 500]/FontDescriptor<</FontFile 10 0 R>>>>",
+                             "|%!FontType1\n/Encoding 256 array dup 97 /fi put dup 98/n put currentfile eexec"}},
+        "fin");
+}
+
 static void a_file_with_fewer_pages_than_it_states_is_partial(void **state)
 {
     g_autoptr(GPtrArray) documents =
@@ -302,6 +319,18 @@ static void auto_reads_scans_beside_text_or_under_a_stamp(void **state)
                     "400x200 at 100 top left");
 }
 
+static void auto_reads_a_pasted_line(void **state)
+{
+    assert_pictures((Sample){PROSE "q 144 0 0 12 72 300 cm /I Do Q"}, "400x200 at 200 top left");
+}
+
+static void auto_draws_a_page_with_a_name_that_its_font_does_not_map(void **state)
+{
+    const char *map = "<61> <7A> <E000>";
+    assert_pictures((Sample){PROSE "BT /M 12 Tf 72 300 Td (zorvath holdings)Tj ET", .to_unicode = map}, WHOLE_PAGE);
+    assert_pictures((Sample){PROSE "BT /M 12 Tf 72 300 Td (aaaaaaaaaaaaaaa)Tj ET", .to_unicode = map}, "");
+}
+
 static void auto_passes_over_text_logos_blank_pages_and_scans_that_have_text(void **state)
 {
     assert_pictures((Sample){PROSE}, "");
@@ -378,6 +407,10 @@ int main(void)
         cmocka_unit_test(comments_links_bookmarks_and_fields_are_text),
         cmocka_unit_test(attachments_of_the_document_and_its_pages_are_children),
         cmocka_unit_test(properties_become_metadata),
+        cmocka_unit_test(text_whose_font_is_lost_is_kept_and_makes_a_gap),
+        cmocka_unit_test(a_font_without_an_encoding_has_that_of_its_program),
+        cmocka_unit_test(auto_reads_a_pasted_line),
+        cmocka_unit_test(auto_draws_a_page_with_a_name_that_its_font_does_not_map),
         cmocka_unit_test(a_file_without_its_end_gives_the_pages_that_it_has),
         cmocka_unit_test(a_scan_is_given_as_its_own_pixels_the_way_up_that_it_is_shown),
         cmocka_unit_test(the_strips_of_a_scan_are_drawn_together),
