@@ -45,6 +45,12 @@ static gboolean weigh_against_stored(const DsWork *work, const DsDocument *docum
         return FALSE;
     *wanted = !stored || document->state == DS_STATE_READ ||
               (strlen(document->content) >= strlen(stored->content) && (document->digest || !stored->digest));
+    /* A copy has taken the root over, and `ds prune` would drop what stays under the old path. */
+    if (!*wanted && stored->level && !g_str_equal(stored->path, document->path)) {
+        g_free(stored->path);
+        stored->path = g_strdup(document->path);
+        return index->write(index, stored, error);
+    }
     return !*wanted || !replaces || !stored || index->remove(index, stored->id, stored->root_id, error);
 }
 

@@ -108,10 +108,15 @@ static DsDuplicate duplicate_of(const DsWork *work, const char *document_id, cha
     return (DsDuplicate){*id, work->request->path, document_id};
 }
 
+static gboolean was_copy_of_its_id(const DsWork *work)
+{
+    return work->before.kind == DS_ENTRY_DUPLICATE && g_str_equal(work->before.id, work->request->root_id);
+}
+
 /* A path that was a copy of something else, or is a copy no longer, must not be listed as one. */
 static gboolean retire_duplicate(const DsWork *work, gboolean is_copy, GError **error)
 {
-    if (work->before.kind != DS_ENTRY_DUPLICATE || (is_copy && g_str_equal(work->before.id, work->request->root_id)))
+    if (work->before.kind != DS_ENTRY_DUPLICATE || (is_copy && was_copy_of_its_id(work)))
         return TRUE;
     g_autofree char *id = NULL;
     DsDuplicate stale = duplicate_of(work, work->before.id, &id);
@@ -142,6 +147,8 @@ static gboolean become_root(DsTask *task, GError **error)
         ds_work_put_entry(task, DS_ENTRY_OPEN_ROOT, DS_CODE_UNKNOWN);
         tally_of(work)->files_unchanged++;
     } else {
+        /* What its original gave may have been read under better settings. */
+        work->request->retry = was_copy_of_its_id(work);
         g_ptr_array_add(work->request->parts, ds_part_copy(&(DsPart){DS_PART_ITEM, "", .to = DS_TO_THE_END}));
         ds_work_start(task);
     }

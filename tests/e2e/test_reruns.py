@@ -109,6 +109,18 @@ def test_a_copy_is_not_done_while_its_original_has_no_document(ds, data):
     assert [hit["path"] for hit in ds.search("wanted")] == [str(data / "b.zip")]
 
 
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_copy_that_takes_over_from_a_changed_original_never_reads_less(ds, data, zipped):
+    page = scan("Nominee director")
+    for name in "ab":
+        (data / name).write_bytes(zip_of({"page.png": page}) if zipped else page)
+    ds("index", data)
+    (data / "a").write_text("overwritten")
+    for command in (["index", data, "--ocr", "false"], ["index", data, "--ocr", "false"], ["prune"]):
+        ds(*command)
+    assert [hit["path"] for hit in ds.search("nominee")] == [str(data / "b")]
+
+
 def test_one_run_finishes_a_mailbox_whose_folder_moved_after_a_kill(ds, data, tmp_path):
     (data / "box.mbox").write_bytes(stalling_mailbox())
     kill_inside_the_mailbox(ds, data)
