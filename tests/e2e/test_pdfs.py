@@ -36,3 +36,14 @@ def test_a_scan_under_a_stamp_gives_the_words_of_both(ds, data, tmp_path):
     (document,) = ds.lines("extract", data)
     assert "EXHIBIT 000123" in document["content"]
     assert "trustee signed the contract" in document["content"]
+
+
+@pytest.mark.once
+def test_a_shifted_character_map_gives_the_words_that_a_reader_sees(ds, data):
+    shift = "begincmap 1 beginbfrange <61> <7A> <0064> endbfrange endcmap"
+    font = f"/Helvetica /ToUnicode 6 0 R >>\nendobj\n6 0 obj\n<< /Length {len(shift)} >>\nstream\n{shift}\nendstream"
+    words = "the trustee signed the contract in the harbour office"
+    (data / "shifted.pdf").write_bytes(pdf(words).replace(b"/Helvetica >>", font.encode()))
+    (document,) = ds.lines("extract", data)
+    assert document["content"].startswith("wkh wuxvwhh")
+    assert words in document["content"]

@@ -1,7 +1,5 @@
 #include "stages/extract/formats/pdf/extras.h"
 
-#include "stages/extract/cursor.h"
-#include "stages/extract/formats/image/xmp.h"
 #include "stages/extract/formats/plain/xml.h"
 
 enum {
@@ -9,10 +7,8 @@ enum {
 };
 
 typedef struct {
-    DsPdf *pdf;
     GHashTable *seen;
     DsText *text;
-    GArray *attachments;
 } Walk;
 
 static void write_line(DsText *text, const char *line)
@@ -87,7 +83,7 @@ static void write_outline(Walk *walk, DsPdfObject *parent, guint depth)
 void ds_pdf_write_bookmarks(DsPdf *pdf, DsText *text)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    write_outline(&(Walk){pdf, seen, text}, ds_pdf_in_catalog(pdf, "Outlines"), 0);
+    write_outline(&(Walk){seen, text}, ds_pdf_in_catalog(pdf, "Outlines"), 0);
 }
 
 /* A choice's value may be a code for the words that were shown (12.7.4.4). */
@@ -199,147 +195,28 @@ static void write_xfa(DsPdfObject *packets, DsText *text)
     }
 }
 
-void ds_pdf_write_form(DsPdf *pdf, DsText *text)
+/* Merging files often loses the list of fields, and leaves them on their pages. */
+static void write_unlisted_fields(Walk *walk, DsPdfObject *annotations)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    DsPdfObject *form = ds_pdf_in_catalog(pdf, "AcroForm");
-    write_fields(&(Walk){pdf, seen, text}, ds_pdf_get(form, "Fields"), 0);
-    write_xfa(ds_pdf_get(form, "XFA"), text);
-}
-
-static int read_digits(DsCursor *date, guint count, int fallback)
-{
-    DsCursor digits = ds_cursor_at(date, date->offset, count);
-    int value = 0;
-    for (guint i = 0; i < count; i++) {
-        int digit = g_ascii_digit_value((char)ds_cursor_u8(&digits));
-        if (digit < 0)
-            return fallback;
-        value = value * 10 + digit;
-    }
-    ds_cursor_skip(date, count);
-    return value;
-}
-
-void ds_pdf_set_date(DsMetadata *metadata, const char *name, DsPdfObject *object)
-{
-    g_autofree char *written = ds_pdf_text(object);
-    if (!written)
-        return;
-    DsCursor date = ds_cursor(written, strlen(written));
-    ds_cursor_match(&date, "D:", 2);
-    int parts[] = {read_digits(&date, 4, 0), 1, 1, 0, 0, 0};
-    if (ds_cursor_match(&date, "-", 1)) {
-        ds_metadata_set_date(metadata, name, written + date.offset - strlen("2000-") * (parts[0] > 0));
-        return;
-    }
-    for (gsize i = 1; i < G_N_ELEMENTS(parts); i++)
-        parts[i] = read_digits(&date, 2, parts[i]);
-    int sign = ds_cursor_u8(&date) == '-' ? -1 : 1;
-    int minutes = 60 * read_digits(&date, 2, 0);
-    ds_cursor_match(&date, "'", 1);
-    minutes += read_digits(&date, 2, 0);
-    g_autoptr(GDateTime) time = g_date_time_new_utc(parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]);
-    if (time)
-        ds_metadata_set_time(metadata, name, g_date_time_to_unix(time) - sign * minutes * 60);
-}
-
-void ds_pdf_describe(DsPdf *pdf, DsMetadata *metadata)
-{
-    /* 14.3.3 */
-    static const char *const names[][2] = {
-        {"Title", DS_META_TITLE},
-        {"Author", DS_META_CREATOR},
-        {"Subject", DS_META_SUBJECT},
-        {"Keywords", DS_META_KEYWORDS},
-        {"Creator", "xmp:CreatorTool"},
-        {"Producer", "pdf:producer"},
-        {"Company", "extended-properties:Company"},
-    };
-    DsPdfObject *info = ds_pdf_get(ds_pdf_trailer(pdf), "Info");
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *value = ds_pdf_text(ds_pdf_get(info, names[i][0]));
-        ds_metadata_set(metadata, names[i][1], value);
-    }
-    ds_pdf_set_date(metadata, DS_META_CREATED, ds_pdf_get(info, "CreationDate"));
-    ds_pdf_set_date(metadata, DS_META_MODIFIED, ds_pdf_get(info, "ModDate"));
-    g_autoptr(GString) packet = g_string_new(NULL);
-    if (ds_pdf_read(ds_pdf_in_catalog(pdf, "Metadata"), packet, NULL))
-        ds_xmp_read(packet->str, packet->len, metadata);
-    g_autofree char *version = ds_poppler_version(ds_pdf_poppler(pdf));
-    ds_metadata_set(metadata, "pdf:PDFVersion", version);
-    ds_metadata_set(metadata, "pdf:encrypted", ds_pdf_get(ds_pdf_trailer(pdf), "Encrypt") ? "true" : "false");
-}
-
-/* A file specification (7.11.3) may hold a file for each system. */
-static void add_attachment(Walk *walk, DsPdfObject *specification, DsPdfObject *fallback_name)
-{
-    static const char *const systems[] = {"F", "UF", "Mac", "DOS", "Unix"};
-    DsPdfObject *files = ds_pdf_get(specification, "EF");
-    for (gsize i = 0; files && i < G_N_ELEMENTS(systems); i++) {
-        DsPdfObject *file = ds_pdf_get(files, systems[i]);
-        if (!ds_pdf_is_stream(file) || !ds_pdf_first_visit(walk->seen, file))
-            continue;
-        DsPdfObject *name = ds_pdf_get(specification, systems[i]), *unicode = ds_pdf_get(specification, "UF");
-        g_autofree char *unicode_name = ds_pdf_text(unicode);
-        /* Tika prefers the plain name, but that cannot hold one in another script. */
-        if (!name || (unicode_name && !g_str_is_ascii(unicode_name)))
-            name = unicode ? unicode : fallback_name;
-        DsPdfAttachment attachment = {ds_pdf_id(file), ds_pdf_text(name),
-                                      ds_pdf_text(ds_pdf_get(specification, "Desc"))};
-        g_array_append_val(walk->attachments, attachment);
-    }
-}
-
-/* 7.9.6 */
-static void add_name_tree(Walk *walk, DsPdfObject *node, guint depth)
-{
-    if (depth == DEEPEST_TREE || !ds_pdf_first_visit(walk->seen, node))
-        return;
-    DsPdfObject *names = ds_pdf_get(node, "Names"), *kids = ds_pdf_get(node, "Kids");
-    for (guint i = 0; i + 1 < ds_pdf_length(names); i += 2) {
-        add_attachment(walk, ds_pdf_at(names, i + 1), ds_pdf_at(names, i));
-    }
-    if (!ds_pdf_first_listing(walk->seen, kids))
-        return;
-    for (guint i = 0; i < ds_pdf_length(kids); i++)
-        add_name_tree(walk, ds_pdf_at(kids, i), depth + 1);
-}
-
-static void add_associated_files(Walk *walk, DsPdfObject *files)
-{
-    for (guint i = 0; i < ds_pdf_length(files); i++)
-        add_attachment(walk, ds_pdf_at(files, i), NULL);
-}
-
-static void add_page_attachments(Walk *walk, DsPdfObject *page)
-{
-    add_associated_files(walk, ds_pdf_get(page, "AF"));
-    DsPdfObject *annotations = ds_pdf_get(page, "Annots");
     for (guint i = 0; i < ds_pdf_length(annotations); i++) {
-        DsPdfObject *annotation = ds_pdf_at(annotations, i);
-        add_attachment(walk, ds_pdf_get(annotation, "FS"), NULL);
-        add_name_tree(walk, ds_pdf_get(ds_pdf_get(annotation, "RichMediaContent"), "Assets"), 0);
+        DsPdfObject *field = ds_pdf_at(annotations, i);
+        if (!ds_pdf_has_name(field, "Subtype", "Widget"))
+            continue;
+        for (guint depth = 0; depth < DEEPEST_TREE && ds_pdf_first_visit(walk->seen, field); depth++) {
+            write_field(walk->text, field);
+            field = ds_pdf_get(field, "Parent");
+        }
     }
 }
 
-static void clear_attachment(gpointer data)
-{
-    DsPdfAttachment *attachment = data;
-    g_free(attachment->name);
-    g_free(attachment->description);
-}
-
-GArray *ds_pdf_attachments(DsPdf *pdf, const GArray *pages)
+void ds_pdf_write_form(DsPdf *pdf, const GArray *pages, DsText *text)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Walk walk = {pdf, seen, .attachments = g_array_new(FALSE, FALSE, sizeof(DsPdfAttachment))};
-    g_array_set_clear_func(walk.attachments, clear_attachment);
-    add_name_tree(&walk, ds_pdf_get(ds_pdf_in_catalog(pdf, "Names"), "EmbeddedFiles"), 0);
-    add_associated_files(&walk, ds_pdf_in_catalog(pdf, "AF"));
+    Walk walk = {seen, text};
+    write_fields(&walk, ds_pdf_get(ds_pdf_in_catalog(pdf, "AcroForm"), "Fields"), 0);
     for (guint i = 0; i < pages->len; i++) {
         ds_pdf_release_objects(pdf);
-        add_page_attachments(&walk, ds_pdf_by_id(pdf, g_array_index(pages, DsPdfPage, i).id));
+        write_unlisted_fields(&walk, ds_pdf_get(ds_pdf_by_id(pdf, g_array_index(pages, DsPdfPage, i).id), "Annots"));
     }
-    return walk.attachments;
+    write_xfa(ds_pdf_get(ds_pdf_in_catalog(pdf, "AcroForm"), "XFA"), text);
 }

@@ -1,8 +1,10 @@
 #include "stages/extract/formats/archive/member.h"
 #include "stages/extract/formats/families.h"
+#include "stages/extract/formats/pdf/attachments.h"
 #include "stages/extract/formats/pdf/extras.h"
 #include "stages/extract/formats/pdf/layout.h"
 #include "stages/extract/formats/pdf/pictures.h"
+#include "stages/extract/formats/pdf/properties.h"
 #include "stages/extract/formats/pdf/raster.h"
 #include "stages/extract/formats/pdf/repair.h"
 #include "stages/extract/formats/plain/charset.h"
@@ -139,7 +141,7 @@ static gboolean write_text(DsReader *reader, DsText *text, GError **error)
         }
     }
     ds_pdf_write_bookmarks(self->pdf, text);
-    ds_pdf_write_form(self->pdf, text);
+    ds_pdf_write_form(self->pdf, self->pages, text);
     ds_hyphens_write(hyphens, words, text);
     return self->pages->len || ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF has no pages");
 }

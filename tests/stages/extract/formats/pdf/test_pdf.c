@@ -35,9 +35,11 @@ static GString *make_pdf(const Sample *sample)
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(objects, g_strdup_printf("<</Type/Catalog/Pages 2 0 R%s>>", or_empty(sample->catalog)));
     g_ptr_array_add(objects, g_strdup("<</Type/Pages/Kids[3 0 R]/Count 1>>"));
-    g_ptr_array_add(objects, g_strdup_printf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources"
-                                             "<</Font<</F 5 0 R/M 6 0 R/X 9 0 R>>/XObject<</I 7 0 R/X 9 0 R>>>>%s>>",
-                                             or_empty(sample->page)));
+    g_ptr_array_add(
+        objects,
+        g_strdup_printf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources"
+                        "<</Font<</F 5 0 R/M 6 0 R/X 9 0 R>>/XObject<</I 7 0 R/X 9 0 R>>/Pattern<</P 9 0 R>>>>%s>>",
+                        or_empty(sample->page)));
     g_ptr_array_add(objects, stream_object("", or_empty(sample->content)));
     g_ptr_array_add(objects, g_strdup("<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"));
     g_ptr_array_add(objects, g_strdup("<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 8 0 R>>"));
@@ -319,6 +321,35 @@ static void auto_reads_scans_beside_text_or_under_a_stamp(void **state)
                     "400x200 at 100 top left");
 }
 
+static void a_picture_that_is_placed_as_a_pattern_is_given(void **state)
+{
+    assert_pictures((Sample){"/Pattern cs /P scn 72 300 288 144 re f",
+                             .objects = {"/PatternType 1/Matrix[1 0 0 1 72 300]|288 0 0 144 0 0 cm /I Do"}},
+                    "400x200 at 100 top left");
+}
+
+static void a_missing_picture_makes_a_gap(void **state)
+{
+    g_autoptr(GPtrArray) documents = read_sample(&(Sample){"/X Do"});
+    assert_contains(((DsDocument *)documents->pdata[0])->reason, "page 1: one of its pictures or parts is missing");
+}
+
+static void a_form_may_use_the_fonts_of_its_page(void **state)
+{
+    assert_text((Sample){"/X Do", .to_unicode = "<61> <61> <0416>",
+                         .objects = {"/Subtype/Form/Resources<</Font<<>>>>|BT /M 9 Tf (a)Tj ET"}},
+                "Ж");
+}
+
+static void fields_that_only_their_page_lists_are_text_once(void **state)
+{
+    assert_text((Sample){.page = "/Annots[9 0 R 10 0 R 11 0 R]",
+                         .catalog = "/AcroForm<</Fields[9 0 R]>>",
+                         .objects = {"<</Subtype/Widget/T(sum)/V(40)>>", "<</Subtype/Widget/Parent 12 0 R>>",
+                                     "<</Subtype/Widget/Parent 12 0 R>>", "<</T(payee)/V(Zorvath)>>"}},
+                "sum: 40\npayee: Zorvath");
+}
+
 static void auto_reads_a_pasted_line(void **state)
 {
     assert_pictures((Sample){PROSE "q 144 0 0 12 72 300 cm /I Do Q"}, "400x200 at 200 top left");
@@ -411,6 +442,10 @@ int main(void)
         cmocka_unit_test(a_font_without_an_encoding_has_that_of_its_program),
         cmocka_unit_test(auto_reads_a_pasted_line),
         cmocka_unit_test(auto_draws_a_page_with_a_name_that_its_font_does_not_map),
+        cmocka_unit_test(a_picture_that_is_placed_as_a_pattern_is_given),
+        cmocka_unit_test(a_missing_picture_makes_a_gap),
+        cmocka_unit_test(a_form_may_use_the_fonts_of_its_page),
+        cmocka_unit_test(fields_that_only_their_page_lists_are_text_once),
         cmocka_unit_test(a_file_without_its_end_gives_the_pages_that_it_has),
         cmocka_unit_test(a_scan_is_given_as_its_own_pixels_the_way_up_that_it_is_shown),
         cmocka_unit_test(the_strips_of_a_scan_are_drawn_together),
