@@ -15,7 +15,8 @@
 #include "engine/wire.h"
 
 enum {
-    FLUSH_SIZE = 64 << 10
+    LARGEST_REUSED = 16 << 20,
+    FLUSH_SIZE = 64 << 10,
 };
 
 typedef struct {
@@ -48,6 +49,9 @@ static void send_frame(DsLink *link, guint8 kind, const void *data, gsize size)
     g_byte_array_append(self->unsent, header, sizeof header);
     if (self->unsent->len + size > FLUSH_SIZE) {
         flush(link);
+        /* The supervisor is about to hold copies of a large text, so give back what reading it took. */
+        if (size > LARGEST_REUSED)
+            malloc_trim(0);
         write_or_exit(data, size);
     } else if (size) {
         g_byte_array_append(self->unsent, data, size);
@@ -163,8 +167,8 @@ void ds_link_serve(const DsWorkerRole *const *roles)
     closefrom(DS_WIRE_BOARD_FD);
     watch_for_failures(board);
     /* Each document's buffers are reused by the next, not returned to the kernel and faulted in again. */
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_REUSED);
 
     Link self = {{send_frame, flush, ask, set_mark, beat, others_idle}, board, g_byte_array_new()};
     gpointer state = NULL;

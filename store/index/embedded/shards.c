@@ -215,7 +215,7 @@ gboolean ds_shards_change(DsShards *shards, const char *document_id, DsChange *c
     guint number = ds_shard_of(shards, document_id);
     Shard *shard = &shards->all[number];
     gsize size = ds_change_size(change);
-    gsize held = shards->held += size;
+    gsize held = atomic_fetch_add(&shards->held, size) + size;
     g_mutex_lock(&shard->queueing);
     g_ptr_array_add(shard->waiting, change);
     size = shard->waiting_size += size;
