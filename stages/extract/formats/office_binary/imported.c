@@ -83,12 +83,17 @@ static void show_picture(DsText *text, const void *data, gsize size)
         ds_text_unread_picture(text, "a drawing or an object in it");
 }
 
-static void read_deletions(DsInput *input, GBytes *file, DsImportOutput output)
+static DsImportResult read_wordperfect(DsInput *input, GBytes *file, DsImportOutput output)
 {
+    GStrv passwords = input->options->passwords;
     g_autoptr(GBytes) inside = ds_ole_bytes(ds_ole_of(input), "PerfectOffice_MAIN");
-    g_autoptr(GBytes) deletions = ds_wordperfect_deletions(inside ? inside : file);
+    GBytes *document = inside ? inside : file;
+    g_autoptr(GBytes) mended = ds_wordperfect_mend(document);
+    DsImportResult result = ds_import(DS_IMPORT_WORDPERFECT, mended ? mended : file, passwords, output);
+    g_autoptr(GBytes) deletions = ds_wordperfect_deletions(mended ? mended : document);
     if (deletions)
-        ds_import(DS_IMPORT_WORDPERFECT, deletions, input->options->passwords, output);
+        ds_import(DS_IMPORT_WORDPERFECT, deletions, passwords, output);
+    return mended ? DS_IMPORT_DAMAGED : result;
 }
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
@@ -96,9 +101,10 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     DsInput *input = ((DsOfficeReader *)reader)->input;
     g_autoptr(GBytes) file = ds_source_bytes(input->source);
     DsImportOutput output = {text, show_picture};
-    switch (ds_import(kind_of(input)->importer, file, input->options->passwords, output)) {
+    DsImporter importer = kind_of(input)->importer;
+    switch (importer == DS_IMPORT_WORDPERFECT ? read_wordperfect(input, file, output)
+                                              : ds_import(importer, file, input->options->passwords, output)) {
     case DS_IMPORT_READ:
-        read_deletions(input, file, output);
         return TRUE;
     case DS_IMPORT_LOCKED:
         return ds_fail_cause(error, DS_CAUSE_LOCKED, "it is encrypted, and no password opens it");

@@ -3,6 +3,8 @@
 #include "stages/extract/formats/office_binary/records.h"
 
 #define VERSION_6 2
+#define HEADER_SIZE 16
+#define INDEX_SIZE 14
 
 /* The codes of the document area. Those below the first group are characters, or functions of one byte. */
 enum {
@@ -19,6 +21,31 @@ enum {
     UNDO_DELETION_END,
 };
 
+static gboolean is_plain_version_6(DsCursor file)
+{
+    gboolean is_encrypted = ds_u16_at(file, 12) != 0;
+    return ds_cursor_match(&file, "\xffWPC", 4) && ds_u8_at(file, 10) == VERSION_6 && !is_encrypted;
+}
+
+/* The first index counts them all. Each of the others gives the size and place of a packet, such as a font or a note.
+ */
+GBytes *ds_wordperfect_mend(GBytes *file)
+{
+    DsCursor whole = ds_cursor_of(file), indexes = whole;
+    if (!is_plain_version_6(whole))
+        return NULL;
+    ds_cursor_seek(&indexes, MAX(ds_u16_at(whole, 14), HEADER_SIZE));
+    guint8 *copy = NULL;
+    for (guint count = ds_u16_at(ds_cursor_sub(&indexes, INDEX_SIZE), 2); count > 1; count--) {
+        DsCursor index = ds_cursor_sub(&indexes, INDEX_SIZE);
+        if (ds_u32_at(index, 6) <= whole.size)
+            continue;
+        copy = copy ? copy : g_memdup2(whole.data, whole.size);
+        memset(copy + (index.data - whole.data), 0, index.size);
+    }
+    return copy ? g_bytes_new_take(copy, whole.size) : NULL;
+}
+
 static DsCursor take_code(DsCursor *area)
 {
     static const guint8 fixed_sizes[] = {4, 5, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 8, 8, 1};
@@ -31,9 +58,7 @@ static DsCursor take_code(DsCursor *area)
 GBytes *ds_wordperfect_deletions(GBytes *file)
 {
     DsCursor area = ds_cursor_of(file);
-    gboolean is_encrypted = ds_u16_at(area, 12) != 0;
-    if (!ds_cursor_match(&area, "\xffWPC", 4) || ds_u8_at(area, 10) != VERSION_6 || is_encrypted ||
-        !ds_cursor_seek(&area, ds_u32_at(area, 4)))
+    if (!is_plain_version_6(area) || !ds_cursor_seek(&area, ds_u32_at(area, 4)))
         return NULL;
     gsize prefix_size = area.offset;
     g_autoptr(GString) copy = g_string_new_len((const char *)area.data, (gssize)prefix_size);

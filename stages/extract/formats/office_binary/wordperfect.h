@@ -1,7 +1,11 @@
-/* The deleted text that WordPerfect 6 and later save for undoing, which libwpd leaves out. */
+/* What libwpd needs help with in the files of WordPerfect 6 and later. Each gives NULL for any other file. */
 #pragma once
 
 #include <glib.h>
 
-/* A copy of the document that holds only its deletions, as paragraphs. NULL if it has none, or is of another format. */
+/* A copy without the packets that claim more bytes than the file has, since libwpd would allocate those. NULL if there
+ * are none. */
+GBytes *ds_wordperfect_mend(GBytes *file);
+
+/* A copy that holds only the deleted text that was saved for undoing, as paragraphs. NULL if there is none. */
 GBytes *ds_wordperfect_deletions(GBytes *file);

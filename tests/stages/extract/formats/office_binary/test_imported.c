@@ -31,6 +31,13 @@ static void what_wordperfect_6_keeps_for_undoing_follows_the_text(void **state)
     assert_binary_reads(file, DS_STATE_READ, "pay nobody\nthe minister");
 }
 
+static void a_wordperfect_packet_larger_than_its_file_costs_only_itself(void **state)
+{
+    GString *file = put(NULL, "sibbbbhh@bbh@", "\xffWPC", 540, 1, 10, 2, 1, 0, 512, 512, 2, 0, 2, 526);
+    put(file, "bbhhiis", 0, 0x12, 1, 0, 3000000000U, 540, "kept");
+    assert_binary_reads(file, DS_STATE_PARTIAL, "kept");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -38,6 +45,7 @@ int main(void)
         cmocka_unit_test(encrypted_wordperfect_is_locked),
         cmocka_unit_test(a_lotus_sheet_gives_its_cells),
         cmocka_unit_test(what_wordperfect_6_keeps_for_undoing_follows_the_text),
+        cmocka_unit_test(a_wordperfect_packet_larger_than_its_file_costs_only_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
