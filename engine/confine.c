@@ -72,8 +72,3 @@ gboolean ds_confine(const DsConfinement *confinement, GError **error)
         return ds_fail_errno(error, "cannot confine a worker");
     return ds_limit_reach(confinement->scratch, confinement->readable, error) && limit_calls(error);
 }
-
-int ds_landlock_version(void)
-{
-    return ds_reach_means() != DS_REACH_UNLIMITED;
-}

@@ -12,6 +12,3 @@ typedef struct {
 /* Afterwards the process can open no socket, start no program, signal no other process, and open no file but system
  * data and those named (engine/reach.h). Call it while there is one thread. */
 gboolean ds_confine(const DsConfinement *confinement, GError **error);
-
-/* Whether workers are kept from the files of their user. */
-int ds_landlock_version(void);

@@ -186,6 +186,15 @@ class Campaign:
             self.play_round(site, name)
             yield
 
+    def play_until_each_stage_is_hit(self, sites):
+        """The short campaign of the tests."""
+        wanted = {stage for site in sites for plan in site.plans.values() for step in plan for stage in step.stages}
+        for _ in self.play(sites, kills=500):
+            assert not self.failures, self.failures[0]
+            if self.rounds >= 2 * len(sites) and wanted == {stage for _, stage, _ in self.kills}:
+                return
+        raise AssertionError(f"a stage was never hit:\n{self.table()}")
+
     def table(self):
         sites = list(dict.fromkeys(site for site, _, _ in self.kills))
         rows = [["Stage", *sites, *VICTIMS, "all"], ["---"] * (len(sites) + len(VICTIMS) + 2)]

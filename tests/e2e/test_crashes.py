@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from campaign import SHARES, Campaign, Site
+from campaign import Campaign, Site
 from outcomes import differences, outcome
 from preloads import stopped_worker, with_first_worker_stopped
 from programs import is_alive, wait_until, workers_of
@@ -13,10 +13,7 @@ from samples import mbox, plain_mail, zip_of
 
 @pytest.mark.once
 def test_a_short_campaign_of_kills_changes_no_result(in_memory, redis):
-    campaign = Campaign(in_memory, seed=1)
-    for _ in campaign.play([Site(in_memory), Site(in_memory, redis)], kills=60):
-        assert not campaign.failures, campaign.failures[0]
-    assert {stage for _, stage, _ in campaign.kills} == set(SHARES) - {"push"}
+    Campaign(in_memory, seed=1).play_until_each_stage_is_hit([Site(in_memory), Site(in_memory, redis)])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import threading
 
 import pytest
 from backends import ask, certificate_for, interrupt_in_outage, on_redis, servers
+from campaign import Campaign
+from campaign import Site as KilledSite
 from mailboxes import accounts, write_sound_and_damaged
 from programs import BUILD, wait_until
 from proxies import http_proxy
@@ -443,6 +445,12 @@ def test_push_publishes_what_was_indexed_offline(elastic):
     assert elastic.ds.export(*P, *elastic.e) == elastic.ds.export(*P)
     assert "ann@example.org" in elastic.ds("entities", *P, *elastic.e).stdout
     assert elastic.ds("get", elastic.documents()["in.txt"]["id"], *P, *elastic.e).stdout == "ask ann@example.org"
+
+
+@once
+def test_kills_in_each_stage_and_in_a_push_change_no_result(opensearch, redis, in_memory):
+    sites = [KilledSite(in_memory, redis, opensearch), KilledSite(in_memory, push_to=opensearch)]
+    Campaign(in_memory, seed=1).play_until_each_stage_is_hit(sites)
 
 
 @once

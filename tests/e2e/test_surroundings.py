@@ -101,7 +101,7 @@ def test_a_read_error_is_no_document_and_the_next_run_tries_again(ds, mount_disk
 @pytest.mark.parametrize(("size", "bad"), [(1 << 10, ()), (9 << 20, (4 << 20, 2 << 20))], ids=["read", "mapped"])
 def test_a_read_error_in_a_worker_is_not_taken_for_damage_or_a_crash(ds, mount_disk, in_memory, size, bad):
     disk = mount_disk(in_memory / "disk", 24)
-    (disk.path / "a.pdf").write_bytes(pdf("sector" + " " * size))
+    (disk.path / "a.pdf").write_bytes(pdf(f"sector) Tj {' ' * size}("))
     running = ds.start("index", disk.path, program=with_first_worker_stopped(in_memory / "programs"))
     worker = stopped_worker(running)
     mend = disk.spoil(*bad)
