@@ -140,9 +140,19 @@ static DsMatches *every(DsMatcher *matcher, const DsMatches *candidates)
     return all;
 }
 
+/* What CATEGORIZE asks. No document does, since each write derives its category. */
+static gboolean asks_for_no_category(const DsQuery *query)
+{
+    const DsQuery *negated = query->kind == DS_QUERY_NOT ? query->children->pdata[0] : NULL;
+    return negated && negated->kind == DS_QUERY_EXISTS && negated->field == DS_FIELD_CATEGORY;
+}
+
 /* Children that have an index go first, and leave the others few documents to test. */
 static DsMatches *evaluate_and(DsMatcher *matcher, const GPtrArray *children, const DsMatches *candidates)
 {
+    for (guint i = 0; i < children->len; i++)
+        if (asks_for_no_category(children->pdata[i]))
+            return ds_matches_new();
     DsMatches *kept = NULL;
     for (guint pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < children->len && (!kept || kept->len); i++) {
