@@ -152,7 +152,7 @@ static void append_recovery(GString *out, const DsDocument *root)
         ds_json_member_int(out, "pstEmitted", account.emitted);
         ds_json_member_int(out, "pstUnrecovered", account.unrecovered);
         ds_json_member(out, "recoveryStatus", ds_mailbox_status(&account));
-    } else if (root->children > 0) {
+    } else if (root->children > 0 || (root->children < 0 && root->state == DS_STATE_PENDING)) {
         ds_json_member(out, "recoveryStatus", root->state == DS_STATE_READ ? "COMPLETE" : "PARTIAL");
     }
 }

@@ -90,7 +90,7 @@ static gboolean run(const DsArguments *arguments, GError **error)
         return FALSE;
     if (!exists)
         grant_role(given, settings.project, table);
-    ds_announce_project(arguments, settings.project, exists ? "exists already" : "created");
+    ds_announce_project(arguments, settings.project, exists ? DS_PROJECT_EXISTED : DS_PROJECT_CREATED);
     return TRUE;
 }
 

@@ -23,7 +23,10 @@ static gboolean run(const DsArguments *arguments, GError **error)
     gboolean deletes = exists && (arguments->yes || arguments->project.no_input || is_confirmed(settings.project));
     if (deletes && !ds_projects_delete(&settings, arguments->project.keep_index, error))
         return FALSE;
-    ds_announce_project(arguments, settings.project, deletes ? "deleted" : exists ? "kept" : "not found");
+    ds_announce_project(arguments, settings.project,
+                        deletes  ? DS_PROJECT_DELETED
+                        : exists ? DS_PROJECT_KEPT
+                                 : DS_PROJECT_MISSING);
     return TRUE;
 }
 

@@ -1,9 +1,15 @@
 #include "cli/run/run.h"
 #include "engine/error.h"
+#include "stages/projects.h"
 
 static gboolean run(const DsArguments *arguments, GError **error)
 {
     DsSettings settings = arguments->settings;
+    if (!settings.stages && settings.create_index) {
+        settings.project = settings.create_index;
+        settings.data_source_url = NULL;
+        return ds_projects_create(&settings, NULL, TRUE, error);
+    }
     if (!settings.stages)
         return ds_fail(error, DS_ERROR_USAGE, "no stages given; add --stages SCAN,INDEX or another list");
     return ds_run_stages(arguments, &settings, error);

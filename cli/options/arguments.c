@@ -197,7 +197,7 @@ static gboolean adopt_legacy_form(const DsProgram *program, DsArguments *argumen
         return ds_fail(error, DS_ERROR_USAGE, "--mode %s is Datashare's alone; use --mode CLI, or see `%s --help`",
                        mode, program->name);
     arguments->command = ds_command_named(program, program->legacy_command);
-    if (!given(arguments, "stages"))
+    if (!given(arguments, "stages") && !arguments->settings.create_index)
         arguments->settings.stages = 1 << DS_STAGE_SCAN | 1 << DS_STAGE_INDEX | 1 << DS_STAGE_NLP;
     return TRUE;
 }
@@ -259,9 +259,10 @@ void ds_arguments_free(DsArguments *arguments)
 
 char *ds_arguments_project_options(const DsArguments *arguments)
 {
-    static const char *const names[] = {"defaultProject",      "stateDir",   "elasticsearchAddress",
-                                        "elasticsearchCaFile", "queueType",  "redisAddress",
-                                        "queueName",           "reportName", "settings"};
+    static const char *const names[] = {"defaultProject",      "stateDir",      "elasticsearchAddress",
+                                        "elasticsearchCaFile", "queueType",     "redisAddress",
+                                        "redisCaFile",         "redisCertFile", "queueName",
+                                        "reportName",          "settings"};
     GString *out = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         const DsOption *option = ds_option_named(names[i]);

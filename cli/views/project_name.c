@@ -18,10 +18,18 @@ gboolean ds_named_project(const DsArguments *arguments, DsSettings *settings, GE
     return TRUE;
 }
 
-void ds_announce_project(const DsArguments *arguments, const char *name, const char *status)
+void ds_announce_project(const DsArguments *arguments, const char *name, DsProjectFate fate)
 {
+    /* The members after `status` are those that scripts written for Datashare look at. */
+    static const char *const words[][2] = {
+        [DS_PROJECT_CREATED] = {"created", "\"created\":true,\"noop\":false"},
+        [DS_PROJECT_EXISTED] = {"exists already", "\"created\":false,\"noop\":true"},
+        [DS_PROJECT_DELETED] = {"deleted", "\"deleted\":true,\"noop\":false"},
+        [DS_PROJECT_KEPT] = {"kept", "\"deleted\":false,\"noop\":false,\"aborted\":true"},
+        [DS_PROJECT_MISSING] = {"not found", "\"deleted\":false,\"noop\":true"},
+    };
     if (arguments->json)
-        printf("{\"name\":\"%s\",\"status\":\"%s\"}\n", name, status);
+        printf("{\"name\":\"%s\",\"status\":\"%s\",%s}\n", name, words[fate][0], words[fate][1]);
     else
-        g_message("Project %s: %s.", name, status);
+        g_message("Project %s: %s.", name, words[fate][0]);
 }

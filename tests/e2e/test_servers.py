@@ -319,7 +319,9 @@ def test_an_index_that_is_emptied_in_a_run_ends_it_and_is_filled_again(elastic):
 @once
 def test_odd_metadata_rejects_nothing_and_the_mapping_stays_bounded(elastic):
     dates = ["Mon, 01 Apr 2019 10:00:00 +0000", "soon", "Sat, 01 Jan 0000 00:00:00 +0000"]
-    headers = [f"Own{n}: v\nAa: 1\nAa.bb: x\nDate: {dates[n % 3]}\n".encode() for n in range(1500)]
+    dates.append(f"{dates[0]}\nDate: {dates[0]}\nSeen: 2020-01-01T00:00:00Z\nSeen: 2021-01-01T00:00:00Z")
+    dates.append(f"{dates[0]}\nSeen: never")
+    headers = [f"Own{n}: v\nAa: 1\nAa.bb: x\nDate: {dates[-n % 5]}\n".encode() for n in range(2, 1502)]
     elastic.write({"box.mbox": mbox(header + plain_mail(n) for n, header in enumerate(headers))})
     elastic.first_pass()
     assert [record["ds"]["state"] for record in elastic.ds.export(*P, *elastic.e)] == ["read"] * 1551

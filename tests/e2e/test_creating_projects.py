@@ -1,4 +1,4 @@
-"""What `project create` writes into Datashare's database beside the project's row."""
+"""Creating projects as Datashare's scripts do: roles in its database, answers in JSON, and bare indexes."""
 
 import json
 import sqlite3
@@ -80,3 +80,22 @@ def test_a_detail_that_datashare_would_refuse_creates_nothing(project, option):
     refused = project("create", "leak", option, check=False)
     assert refused.returncode == 5 and option.split("=")[0] in refused.stderr
     assert project("list").stdout == ""
+
+
+def test_json_answers_have_datashares_members(ds):
+    for command, expected in [
+        ("create", {"created": True, "noop": False}),
+        ("create --if-not-exists", {"created": False, "noop": True}),
+        ("delete", {"deleted": False, "aborted": True}),
+        ("delete --no-input", {"deleted": True, "noop": False}),
+        ("delete --if-exists", {"deleted": False, "noop": True}),
+    ]:
+        (answer,) = ds.lines("project", *command.split(), "leak", "--json")
+        assert answer.items() >= {"name": "leak", **expected}.items()
+
+
+@pytest.mark.parametrize("command", ["stage run", "--mode CLI"])
+def test_an_index_can_be_created_without_running_a_stage(ds, data, command):
+    (data / "a.txt").write_text("a")
+    ds(*command.split(), "--createIndex", "leak", "--dataDir", data)
+    assert ds("project", "list").stdout == "leak\n" and ds.export("-P", "leak") == []
