@@ -1,6 +1,7 @@
 """How `ds index` grows with cores and with input. It needs root, to profile and to empty the page cache."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,8 +10,10 @@ from harness import Bench, Command, Timing
 from indexing import small_files
 from leak import FULL_COUNT, files_in, leak, made
 
-# Threads of which there is one a core. LMDB has one writer, so time in it is serial on any thread.
+# Threads of which there is one a core.
 PARALLEL_THREADS = ("ds-worker", "feeder", "lane", "shard")
+# LMDB has one writer, so a feeder's time in it is serial. A feeder writes to nothing else.
+IN_JOB_STORE = re.compile(r"liblmdb|_sys_(pwrite|writev|fdatasync)")
 
 
 def index_command(bench: Bench, folder: Path, *options: str) -> Command:
@@ -34,17 +37,17 @@ def measure_cores(bench: Bench, folder: Path) -> None:
 def measure_serial_part(bench: Bench, what: str, folder: Path) -> None:
     profile = bench.scratch / "profile"
     bench.warm(folder)
-    record = ["perf", "record", "--quiet", "--event", "cpu-clock", "--freq", "1000", "--output", str(profile)]
+    record = ["perf", "record", "--quiet", "-g", "--event", "cpu-clock", "--freq", "1000", "-o", str(profile)]
     bench.time([*record, *index_command(bench, folder)], before=lambda: bench.fresh("state"), rounds=1)
-    script = ["perf", "script", "--input", str(profile), "--fields", "comm,tid,time,ip,dso"]
-    samples = [line.split() for line in subprocess.check_output(script, text=True).splitlines()]
+    script = ["perf", "script", "--input", str(profile), "--fields", "comm,tid,ip,sym,dso", "--no-inline"]
+    samples = [sample.split(maxsplit=2) for sample in subprocess.check_output(script, text=True).strip().split("\n\n")]
     # The commit thread takes its share of the shards, so it is not serial while a shard's thread lives.
     last_samples = {tid: number for number, (thread, tid, *_) in enumerate(samples) if thread == "shard"}
     serial, shards_busy_until = 0, -1
-    for number, (thread, tid, *_, library) in enumerate(samples):
+    for number, (thread, tid, *calls) in enumerate(samples):
         shards_busy_until = max(shards_busy_until, last_samples.get(tid, -1))
         parallel = thread in PARALLEL_THREADS or (thread == "INDEX" and number < shards_busy_until)
-        serial += not parallel or "liblmdb" in library
+        serial += not parallel or (thread == "feeder" and bool(IN_JOB_STORE.search("".join(calls))))
     bench.report(f"{what}: the serial part of the CPU time", 100 * serial / len(samples), "%", most=2)
 
 
