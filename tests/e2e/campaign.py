@@ -208,7 +208,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=1000, help="it ends with the round that reaches this many")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scale", type=int, default=5, help="of the leak; each step is about 80 documents")
+    parser.add_argument("--scale", type=int, default=5, help="of the leak; each step is about 65 documents")
     parser.add_argument("--without-opensearch", action="store_true")
     options = parser.parse_args()
     # A kill keeps the page cache, so a disk would add only waiting.
