@@ -70,11 +70,9 @@ static gboolean report(const DsLmdb *lmdb, int status, GError **error)
     }
 }
 
-/* It was deleted, or compacted. */
-static gboolean has_no_name(const DsLmdb *lmdb)
+static gboolean is_stale(const DsLmdb *lmdb)
 {
-    struct stat status;
-    return lmdb->durable && fstat(lmdb->map.fd, &status) == 0 && status.st_nlink == 0;
+    return lmdb->durable && !ds_lmdb_map_is_current(&lmdb->map);
 }
 
 typedef struct {
@@ -87,7 +85,7 @@ typedef struct {
 static void work_if_current(DsLmdbTransaction *transaction, gpointer data)
 {
     const Attempt *attempt = data;
-    if (has_no_name(attempt->lmdb))
+    if (is_stale(attempt->lmdb))
         transaction->status = ESTALE;
     else
         attempt->work(transaction, attempt->data);
@@ -111,7 +109,7 @@ static int get_counters(DsLmdbMap *map, DsLmdbCounters *counters)
 /* Moves on to the file that compacting has put in the place of this one. A store that was made anew is not that. */
 static int follow(DsLmdb *lmdb)
 {
-    if (!has_no_name(lmdb))
+    if (!is_stale(lmdb))
         return MDB_SUCCESS;
     DsLmdbCounters before = {0}, after = {0};
     int status = get_counters(&lmdb->map, &before);

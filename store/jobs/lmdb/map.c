@@ -51,6 +51,7 @@ static int allocate_lock_file(int folder)
 
 static int open_environment(DsLmdbMap *map, const char *folder, gboolean durable)
 {
+    map->folder = -1;
     int status = mdb_env_create(&map->environment);
     if (status)
         return status;
@@ -58,10 +59,15 @@ static int open_environment(DsLmdbMap *map, const char *folder, gboolean durable
     mdb_env_set_maxreaders(map->environment, MAX_READERS);
     mdb_env_set_mapsize(map->environment, FIRST_MAP_SIZE);
     status = mdb_env_open(map->environment, folder, MDB_NOTLS | (durable ? 0 : MDB_NOSYNC), 0600);
+    struct stat file = {0};
+    if (!status && ((map->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 ||
+                    fstatat(map->folder, "data.mdb", &file, 0) != 0))
+        status = errno;
     if (status) {
         ds_lmdb_map_close(map);
         return status;
     }
+    map->inode = file.st_ino;
     MDB_envinfo info;
     mdb_env_info(map->environment, &info);
     map->size = info.me_mapsize;
@@ -117,5 +123,14 @@ int ds_lmdb_map_open(DsLmdbMap *map, const char *folder, gboolean durable)
 
 void ds_lmdb_map_close(DsLmdbMap *map)
 {
+    if (map->environment)
+        ds_fd_close(map->folder);
     g_clear_pointer(&map->environment, mdb_env_close);
+}
+
+/* Not by the number of its links: a backup may hold one. */
+gboolean ds_lmdb_map_is_current(const DsLmdbMap *map)
+{
+    struct stat file;
+    return fstatat(map->folder, "data.mdb", &file, 0) == 0 && file.st_ino == map->inode;
 }

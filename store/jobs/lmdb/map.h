@@ -6,6 +6,8 @@
 typedef struct {
     MDB_env *environment;
     int fd;
+    int folder;
+    guint64 inode;
     MDB_dbi databases[DS_LMDB_DATABASE_COUNT];
     gsize size; /* 0 once the map is lost */
 } DsLmdbMap;
@@ -14,6 +16,9 @@ typedef struct {
 int ds_lmdb_map_open(DsLmdbMap *map, const char *folder, gboolean durable);
 void ds_lmdb_map_close(DsLmdbMap *map);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DsLmdbMap, ds_lmdb_map_close)
+
+/* Whether the folder's data file is still this one, and was neither deleted nor replaced. */
+gboolean ds_lmdb_map_is_current(const DsLmdbMap *map);
 
 /* No transaction of this process may be open. */
 int ds_lmdb_map_grow(DsLmdbMap *map);

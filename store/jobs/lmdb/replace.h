@@ -10,5 +10,5 @@
 int ds_lmdb_hold_files(const char *folder, int *fd);
 
 /* The caller holds the environment's write transaction, so that no commit can miss the copy. Others learn of the
- * change when they find that their data file has no name. */
+ * change when they find another data file in the folder. */
 int ds_lmdb_replace_files(MDB_env *environment, const char *folder);

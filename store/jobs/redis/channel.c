@@ -20,6 +20,7 @@ enum {
 struct DsChannel {
     int fd;
     BIO *stream;
+    const char *advice; /* for a failure before the server's first answer */
     const atomic_bool *interrupted;
 };
 
@@ -88,12 +89,16 @@ static gboolean may_repeat(DsChannel *channel, gint64 seconds, GError **error)
         wait_until_ready(channel, BIO_should_write(channel->stream) ? POLLOUT : POLLIN, seconds))
         return TRUE;
     const char *system_reason = errno ? g_strerror(errno) : "the server hung up";
-    if (ERR_GET_REASON(ERR_peek_error()) == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED) {
-        ERR_clear_error();
-        return ds_fail(error, DS_ERROR_FAILED, "it wants a certificate; give one with its key in --redisCertFile");
-    }
     const char *tls_reason = take_tls_error();
-    return ds_fail(error, DS_ERROR_SURROUNDINGS, "%s", tls_reason ? tls_reason : system_reason);
+    return ds_fail(error, DS_ERROR_SURROUNDINGS, "%s%s", tls_reason ? tls_reason : system_reason, channel->advice);
+}
+
+/* OpenSSL calls this when we have no certificate to show. The server's refusal may be lost when it hangs up. */
+static int note_certificate_request(SSL *tls, X509 **certificate, EVP_PKEY **key)
+{
+    DsChannel *channel = SSL_get_app_data(tls);
+    channel->advice = "; it asks for a certificate, so give one with its key in --redisCertFile";
+    return 0;
 }
 
 static SSL_CTX *new_tls_context(const DsChannelAddress *address, GError **error)
@@ -102,6 +107,7 @@ static SSL_CTX *new_tls_context(const DsChannelAddress *address, GError **error)
     const char *authorities = address->ca_file, *own = address->cert_file;
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_client_cert_cb(context, note_certificate_request);
     if (!(authorities ? SSL_CTX_load_verify_file(context, authorities) : SSL_CTX_set_default_verify_paths(context)))
         ds_fail(error, DS_ERROR_FAILED, "--redisCaFile %s: %s", authorities, take_tls_error());
     else if (own && (!SSL_CTX_use_certificate_chain_file(context, own) ||
@@ -121,10 +127,13 @@ static gboolean start_tls(DsChannel *channel, const DsChannelAddress *address, G
     channel->stream = BIO_push(BIO_new_ssl(context, TRUE), channel->stream);
     SSL *tls = NULL;
     BIO_get_ssl(channel->stream, &tls);
+    SSL_set_app_data(tls, channel);
     SSL_set1_host(tls, address->host);
     if (!g_hostname_is_ip_address(address->host))
         SSL_set_tlsext_host_name(tls, address->host);
 
+    static const char is_it_tls[] = "; if that port has no TLS, use redis://";
+    channel->advice = is_it_tls;
     g_autoptr(GError) failure = NULL;
     for (errno = 0; BIO_do_handshake(channel->stream) <= 0 && may_repeat(channel, CONNECT_SECONDS, &failure);)
         errno = 0;
@@ -136,13 +145,15 @@ static gboolean start_tls(DsChannel *channel, const DsChannelAddress *address, G
         return ds_fail(error, DS_ERROR_FAILED,
                        "its certificate is not trusted (%s); name its authority in --redisCaFile",
                        X509_verify_cert_error_string(verdict));
-    return !failure || ds_fail(error, failure->code, "%s; if that port has no TLS, use redis://", failure->message);
+    if (channel->advice == is_it_tls)
+        channel->advice = "";
+    return !failure || ds_fail(error, DS_ERROR_SURROUNDINGS, "%s", failure->message);
 }
 
 DsChannel *ds_channel_open(const DsChannelAddress *address, GError **error)
 {
     g_autoptr(DsChannel) channel = g_new(DsChannel, 1);
-    *channel = (DsChannel){.fd = -1, .interrupted = address->interrupted};
+    *channel = (DsChannel){.fd = -1, .advice = "", .interrupted = address->interrupted};
     if (!connect_to_host(channel, address, error) || (address->tls && !start_tls(channel, address, error)))
         return NULL;
     return g_steal_pointer(&channel);
@@ -176,5 +187,6 @@ gsize ds_channel_read(DsChannel *channel, char *buffer, gsize size, GError **err
     for (errno = 0; !BIO_read_ex(channel->stream, buffer, size, &got); errno = 0)
         if (!may_repeat(channel, SILENCE_SECONDS, error))
             return 0;
+    channel->advice = "";
     return got;
 }

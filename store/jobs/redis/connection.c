@@ -160,16 +160,16 @@ static Answer command(DsRedis *redis, const char *const *words, GError **error)
 
 static Answer log_in(DsRedis *redis, GError **error)
 {
-    /* Datashare sends the password alone, so an address that was written for it may name any user. */
-    g_autoptr(GError) failure = NULL;
+    if (!redis->user)
+        return command(redis, WORDS("AUTH", redis->password), error);
     g_autoptr(GString) request = begin_request(WORDS("AUTH", redis->user, redis->password), 0);
     g_autoptr(redisReply) reply = NULL;
-    Answer answer = redis->user ? exchange(redis, request, &reply, &failure) : REFUSED;
-    if (answer != ANSWERED && (reply || !failure))
-        return command(redis, WORDS("AUTH", redis->password), error);
-    if (failure)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    return answer;
+    Answer answer = exchange(redis, request, &reply, error);
+    if (answer == ANSWERED || !reply)
+        return answer;
+    /* Datashare sends the password alone, so an address that was written for it may name any user. */
+    g_clear_error(error);
+    return command(redis, WORDS("AUTH", redis->password), error);
 }
 
 static Answer open_channel(DsRedis *redis, GError **error)

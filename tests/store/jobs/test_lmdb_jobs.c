@@ -98,6 +98,9 @@ static pid_t start_compacting(const JobsFixture *fixture, guint times, const cha
 static void test_no_commit_is_lost_while_other_processes_compact(void **state)
 {
     JobsFixture *fixture = *state;
+    g_autofree char *file = g_build_filename(fixture->address.folder, "jobs", "data.mdb", NULL);
+    g_autofree char *backup = g_build_filename(fixture->address.folder, "backup", NULL);
+    assert_int_equal(link(file, backup), 0);
     pid_t children[] = {start_compacting(fixture, 15, ""), start_compacting(fixture, 15, "")};
     guint64 commits = 0;
     for (gsize i = 0; i < G_N_ELEMENTS(children); i++) {

@@ -133,6 +133,26 @@ static void test_a_restart_with_an_aof_goes_unnoticed(void **state)
     assert_int_equal(commit_outcome(jobs, ds_outcome_new(token)), DS_OUTCOME_APPLIED);
 }
 
+static void test_after_a_commit_is_dropped_for_an_interruption_no_later_one_passes(void **state)
+{
+    JobsFixture *fixture = *state;
+    atomic_bool interrupted = TRUE;
+    DsJobsAddress hurried = fixture->address;
+    hurried.interrupted = &interrupted;
+    g_autoptr(DsJobs) jobs = open_jobs(&hurried);
+    assert_redis("CONFIG SET appendfsync always", "OK");
+    push_words(jobs, "q", "a");
+    g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
+    ds_outcome_push_text(outcome, "q", "b");
+    redis_server_kill(&server);
+    assert_false(ds_jobs_commit_one(jobs, outcome, NULL));
+    redis_server_start(&server);
+    g_autoptr(GError) error = NULL;
+    assert_false(ds_jobs_commit_one(jobs, outcome, &error));
+    assert_true(g_error_matches(error, DS_ERROR, DS_ERROR_INTERRUPTED));
+    assert_queue(fixture->jobs, "q", 1, 0);
+}
+
 static void test_a_server_that_went_back_in_time_ends_the_run(void **state)
 {
     DsJobs *jobs = ((JobsFixture *)*state)->jobs;
@@ -174,6 +194,7 @@ int main(void)
         TEST(test_erasing_spares_a_list_that_has_since_been_filled_by_an_unnamed_project),
         TEST(test_after_an_outage_the_first_to_return_does_not_give_the_others_up),
         TEST(test_a_restart_with_an_aof_goes_unnoticed),
+        TEST(test_after_a_commit_is_dropped_for_an_interruption_no_later_one_passes),
         TEST(test_a_server_that_went_back_in_time_ends_the_run),
         TEST(test_user_password_and_database_come_from_the_address_and_stay_secret),
     };
