@@ -1,12 +1,14 @@
 #include "stages/project.h"
 
 #include <errno.h>
-#include <linux/magic.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "stages/sources.h"
 #include "store/index/open.h"
 
 static const char *const stage_names[DS_STAGE_COUNT] = {
@@ -35,19 +37,47 @@ const char *ds_project_report_table(const DsProject *project)
     return g_intern_string(table);
 }
 
-/* LMDB and SQLite share memory through their files, which these do not keep coherent. */
+/* LMDB and SQLite share memory through their files, which these do not keep coherent. Only the table of mounts tells
+ * one kind of FUSE from another. */
 static gboolean is_on_network(const char *folder)
 {
-    static const guint32 network_kinds[] = {NFS_SUPER_MAGIC,  SMB_SUPER_MAGIC, CIFS_SUPER_MAGIC,
-                                            SMB2_SUPER_MAGIC, AFS_SUPER_MAGIC, CEPH_SUPER_MAGIC,
-                                            CODA_SUPER_MAGIC, V9FS_MAGIC,      AFS_FS_MAGIC};
-    struct statfs volume;
-    if (statfs(folder, &volume) != 0)
+    static const char *const network_kinds[] = {
+        "nfs",
+        "nfs4",
+        "cifs",
+        "smb3",
+        "afs",
+        "ceph",
+        "coda",
+        "9p",
+        "lustre",
+        "gpfs",
+        "beegfs",
+        "vboxsf",
+        "fuse.sshfs",
+        "fuse.rclone",
+        "fuse.glusterfs",
+        "fuse.ceph-fuse",
+        "fuse.s3fs",
+        "fuse.gcsfuse",
+        "fuse.gvfsd-fuse",
+        NULL,
+    };
+    g_autofree char *real = realpath(folder, NULL);
+    FILE *table = real ? setmntent("/proc/self/mounts", "re") : NULL;
+    if (!table)
         return FALSE;
-    for (gsize i = 0; i < G_N_ELEMENTS(network_kinds); i++)
-        if ((guint32)volume.f_type == network_kinds[i])
-            return TRUE;
-    return FALSE;
+    gsize longest = 0;
+    gboolean on_network = FALSE;
+    char line[3 * PATH_MAX];
+    for (struct mntent entry; getmntent_r(table, &entry, line, sizeof line);) {
+        if (ds_path_is_within(real, entry.mnt_dir) && strlen(entry.mnt_dir) >= longest) {
+            longest = strlen(entry.mnt_dir);
+            on_network = g_strv_contains(network_kinds, entry.mnt_type);
+        }
+    }
+    endmntent(table);
+    return on_network;
 }
 
 static gboolean prepare_folder(const DsProject *project, DsProjectNeeds needs, GError **error)

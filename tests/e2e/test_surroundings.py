@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -184,6 +185,23 @@ def test_a_state_folder_on_a_network_file_system_is_refused(ds, data):
     refused = ds("index", data, env=preload("network_disk"), check=False)
     assert refused.returncode == 1 and "give a local --stateDir" in refused.stderr
     assert files_in(ds.state) == []
+
+
+def test_sshfs_may_hold_the_documents_but_not_the_state(ds, data, tmp_path):
+    (data / "a.txt").write_text("words")
+    far, server = tmp_path / "far", tmp_path / "server"
+    far.mkdir()
+    server.write_text("#!/bin/sh\nexec /usr/lib/openssh/sftp-server\n")
+    server.chmod(0o700)
+    if subprocess.run(["sshfs", "-o", f"ssh_command={server}", f":{data}", far]).returncode:
+        pytest.skip("FUSE cannot be mounted here")
+    try:
+        ds("index", far)
+        assert [document["content"] for document in ds.documents().values()] == ["words"]
+        ds.state = far / "state"
+        assert "give a local --stateDir" in ds("index", far, check=False).stderr
+    finally:
+        subprocess.run(["fusermount3", "-u", far], check=True)
 
 
 @pytest.mark.parametrize(

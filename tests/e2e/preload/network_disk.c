@@ -1,12 +1,12 @@
 /* Makes every file system pass for NFS. */
-#include <linux/magic.h>
-#include <sys/vfs.h>
+#include <mntent.h>
 
 #include "tests/e2e/preload/interpose.h"
 
-INTERPOSE(int, statfs64, const char *path, struct statfs64 *volume)
+INTERPOSE(struct mntent *, getmntent_r, FILE *table, struct mntent *entry, char *buffer, int size)
 {
-    int status = NEXT(statfs64)(path, volume);
-    volume->f_type = NFS_SUPER_MAGIC;
-    return status;
+    struct mntent *found = NEXT(getmntent_r)(table, entry, buffer, size);
+    if (found)
+        found->mnt_type = "nfs4";
+    return found;
 }
