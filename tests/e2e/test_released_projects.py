@@ -1,7 +1,9 @@
 """What a release has stored opens whole, and what a later one will store is refused."""
 
 import json
+import signal
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from backends import on_redis
@@ -32,6 +34,21 @@ def test_it_gives_the_answers_that_its_release_gave(project):
         answers[listing] = without_new_fields(answers[listing], released[listing])
     assert answers == released
     project.store("check")
+
+
+def test_an_upgrade_that_was_killed_is_finished_by_several_commands_at_once(project):
+    (format_file,) = project.state.glob("*/index/format")
+    if "version=1\n" not in format_file.read_text():
+        pytest.skip("its index needs no upgrade")
+    killed = project("export", env={"DS_FAULT": "shard-upgraded"}, check=False)
+    assert killed.returncode == -signal.SIGKILL and "version=1\n" in format_file.read_text()
+
+    released = [record["id"] for record in expected(project, "answers")["export"]]
+    with ThreadPoolExecutor() as pool:
+        for records in pool.map(project.lines, ["export"] * 3):
+            assert sorted(record["id"] for record in records) == released
+    assert "version=1\n" not in format_file.read_text()
+    assert project.finish() == expected(project, "finished")
 
 
 def test_its_originals_and_artifacts_are_still_good(project):

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/error.h"
+#include "engine/fault.h"
 #include "engine/files.h"
 #include "engine/lock.h"
 #include "store/index/embedded/schema.h"
@@ -165,9 +166,11 @@ static gboolean commit(DsShards *shards, guint number, GPtrArray *changes, GErro
 gboolean ds_shards_upgrade(DsShards *shards, GError **error)
 {
     g_autoptr(GPtrArray) nothing = new_changes();
-    for (guint i = 0; i < shards->count; i++)
+    for (guint i = 0; i < shards->count; i++) {
         if (!commit(shards, i, nothing, error))
             return FALSE;
+        ds_fault_point("shard-upgraded");
+    }
     return TRUE;
 }
 
