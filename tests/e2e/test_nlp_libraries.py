@@ -1,6 +1,7 @@
 """The real libraries. spaCy is fetched on demand; the others are skipped until `ds nlp fetch` has brought them."""
 
 import itertools
+import re
 import subprocess
 from pathlib import Path
 
@@ -82,3 +83,5 @@ def test_opennlp_gives_what_it_gives_when_called_directly(ds, data, tmp_path):
     assert without_model.returncode == 1 and "en-ner-person.bin" in without_model.stderr
     train_name_finder(folder)
     compare(ds, data, "OPENNLP", {"en": ENGLISH}, folder.parent)
+    (folder / "en-ner-other.bin").symlink_to("en-ner-person.bin")
+    assert re.search(r"(?im)opennlp[^,\n]* en$", ds("doctor", "--nlpDir", folder.parent, check=False).stdout)

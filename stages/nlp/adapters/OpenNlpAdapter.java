@@ -58,7 +58,7 @@ class OpenNlpAdapter {
     public static void main(String[] arguments) throws IOException {
         File folder = new File(arguments[0]);
         System.out.println("ready " + String.join(" ",
-                finderNames(folder, "[a-z]{2}").stream().map(name -> name.substring(0, 2)).toList()));
+                finderNames(folder, "[a-z]{2}").stream().map(name -> name.substring(0, 2)).distinct().toList()));
         Map<String, OpenNlpAdapter> adapters = new HashMap<>();
         DataInputStream in = new DataInputStream(System.in);
         for (String language; !(language = new String(in.readNBytes(2), UTF_8)).isEmpty();) {
