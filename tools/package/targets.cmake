@@ -22,8 +22,21 @@ foreach(program ds ds-store)
   install(FILES ${generated}.zsh DESTINATION share/zsh/site-functions RENAME _${program})
 endforeach()
 
-set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Docsieve project")
+
+# Debian wants a changelog in a form of its own (deb-changelog(5)).
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+set(changelog ${PROJECT_BINARY_DIR}/generated/changelog)
+file(WRITE ${changelog} "${PROJECT_NAME} (${PROJECT_VERSION}) unstable; urgency=medium
+
+  * See CHANGELOG.md.
+
+ -- ${CPACK_PACKAGE_CONTACT} <>  ${now}
+")
+execute_process(COMMAND gzip -9nf ${changelog} COMMAND_ERROR_IS_FATAL ANY)
+install(FILES ${changelog}.gz DESTINATION share/doc/docsieve)
+
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "turn a folder of documents into a searchable index")
 set(CPACK_PACKAGE_DESCRIPTION "Reads mail, archives, PDFs, Office files and scans, survives any interruption,
 and accounts for every item. It needs no server and no network.")
