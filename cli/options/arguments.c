@@ -269,7 +269,7 @@ char *ds_arguments_project_options(const DsArguments *arguments)
         const char *text = g_hash_table_lookup(arguments->typed, option->name);
         if (!text)
             continue;
-        g_autofree char *hidden = ds_hide_credentials(text);
+        g_autofree char *hidden = ds_hide_credentials_of_url(text);
         g_autofree char *word = ds_shell_word(hidden);
         if (option->letter)
             g_string_append_printf(out, " -%c %s", option->letter, word);

@@ -50,21 +50,31 @@ char *ds_safe_text(const char *untrusted)
     return make_safe(untrusted, TRUE);
 }
 
-char *ds_hide_credentials(const char *text)
+static char *hide_credentials(const char *text, const char *url_ends)
 {
     GString *out = g_string_new(NULL);
     for (const char *scheme_end; (scheme_end = strstr(text, "://"));) {
         const char *authority = scheme_end + strlen("://");
         g_string_append_len(out, text, authority - text);
-        /* Passwords are not percent-encoded, so they may hold "/" and "@". A bracket opens IPv6, or "[USER@]" in help.
-         */
-        const char *at =
-            *authority == '/' || *authority == '[' ? NULL : memrchr(authority, '@', strcspn(authority, " \n"));
-        if (at)
+        /* Passwords are not percent-encoded, so they may hold "/" and "@". Help writes "[USER@]". */
+        const char *at = memrchr(authority, '@', strcspn(authority, url_ends));
+        gboolean is_path = scheme_end - text >= 4 && g_str_has_prefix(scheme_end - 4, "file");
+        gboolean hides = at && at[1] != ']' && !is_path;
+        if (hides)
             g_string_append(out, "***");
-        text = at ? at : authority;
+        text = hides ? at : authority;
     }
     return g_string_free(g_string_append(out, text), FALSE);
+}
+
+char *ds_hide_credentials(const char *text)
+{
+    return hide_credentials(text, " \n");
+}
+
+char *ds_hide_credentials_of_url(const char *url)
+{
+    return hide_credentials(url, "");
 }
 
 char *ds_shell_word(const char *untrusted)

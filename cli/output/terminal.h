@@ -13,6 +13,9 @@ char *ds_safe_text(const char *untrusted);
 /* With "***" in place of the user and password of each URL. */
 char *ds_hide_credentials(const char *text);
 
+/* The same for a value that is all one URL, whose password may therefore hold spaces. */
+char *ds_hide_credentials_of_url(const char *url);
+
 /* One word of a shell command, quoted if it has to be, and safe to print. */
 char *ds_shell_word(const char *untrusted);
 

@@ -220,6 +220,14 @@ static void hints_repeat_the_project_options_without_credentials(void **state)
     assert_string_equal(options, " -P leak --stateDir '/my state' --elasticsearchAddress 'http://***@h:9200'");
 }
 
+static void hints_repeat_the_files_for_tls_and_no_word_of_a_passphrase(void **state)
+{
+    g_autoptr(DsArguments) arguments =
+        parse("find x --redisAddress 'rediss://:open sesame@h' --redisCaFile /ca --redisCertFile /own", "");
+    g_autofree char *options = ds_arguments_project_options(arguments);
+    assert_string_equal(options, " --redisAddress 'rediss://***@h' --redisCaFile /ca --redisCertFile /own");
+}
+
 static void hints_name_the_settings_file_in_place_of_what_it_holds(void **state)
 {
     g_autofree char *path = g_build_filename(*state, "settings", NULL);
@@ -260,6 +268,7 @@ int main(void)
         cmocka_unit_test(properties_follow_java),
         cmocka_unit_test(paths_become_absolute_without_resolving_links),
         cmocka_unit_test(hints_repeat_the_project_options_without_credentials),
+        cmocka_unit_test(hints_repeat_the_files_for_tls_and_no_word_of_a_passphrase),
         cmocka_unit_test(hints_name_the_settings_file_in_place_of_what_it_holds),
         cmocka_unit_test(every_default_is_valid_and_every_command_names_real_options),
     };

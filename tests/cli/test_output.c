@@ -23,6 +23,7 @@ static void credentials_are_hidden_and_the_rest_is_kept(void **state)
 {
     assert_made(ds_hide_credentials("redis://:p@/w@h:1 and http://h:2 for a@b.c, file:///x@y"),
                 "redis://***@h:1 and http://h:2 for a@b.c, file:///x@y");
+    assert_made(ds_hide_credentials("redis://[pw@h or redis:///pw@h"), "redis://***@h or redis://***@h");
     assert_made(ds_hide_credentials("is not http://[USER:PASSWORD@]HOST"), "is not http://[USER:PASSWORD@]HOST");
 }
 
