@@ -4,6 +4,7 @@
 
 #include "engine/lock.h"
 #include "stages/match/finder.h"
+#include "store/custom_properties.h"
 #include "store/index/query.h"
 #include "store/index/snippet.h"
 #include "store/json.h"
@@ -21,7 +22,7 @@ static const struct {
     {DS_META_CC, "recipients"},     {DS_META_BCC, "recipients"},          {DS_META_SUBJECT, "subject"},
     {DS_META_TITLE, "title"},       {DS_META_CREATOR, "author"},          {DS_META_LAST_AUTHOR, "author"},
     {DS_META_KEYWORDS, "keywords"}, {DS_META_DESCRIPTION, "description"}, {DS_META_FROM_EMAIL, "sender"},
-    {DS_META_FOLDER, "folder"},
+    {DS_META_FOLDER, "folder"},     {DS_META_CUSTOM, "properties"},
 };
 
 typedef struct {

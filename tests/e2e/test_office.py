@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import zipfile
 
 from office_samples import SECTOR, encrypted_package, word_6, workbook
 from samples import mail, pdf
@@ -64,3 +65,17 @@ def test_a_password_given_later_redoes_only_the_four_attachments_that_were_locke
     assert [len(ds.search(f'"hidden in {kind}"')) for kind in ("pdf", "xlsx", "zip", "7z")] == [1, 1, 1, 1]
     assert after["a.xlsx"]["id"] == before["a.xlsx"]["id"]
     assert set(ds.written_since(dates)) - {"a.zip"} == locked | {"packed.txt"}
+
+
+def test_a_search_finds_a_custom_property(ds, data):
+    (data / "plain.xlsx").write_bytes(workbook("figures"))
+    (data / "sent.xlsx").write_bytes(workbook("figures"))
+    with zipfile.ZipFile(data / "sent.xlsx", "a") as package:
+        package.writestr(
+            "docProps/custom.xml",
+            "<Properties><property name='_EmailSubject'><lpwstr>Offshore trust</lpwstr></property></Properties>",
+        )
+    ds("index", data)
+    assert len(ds.search('"offshore trust"')) == 1
+    metadata = ds.documents()["sent.xlsx"]["metadata"]
+    assert metadata["tika_metadata_meta_user_defined"] == "_EmailSubject: Offshore trust"

@@ -1,5 +1,6 @@
 #include "store/index/elasticsearch/record.h"
 
+#include "store/custom_properties.h"
 #include "store/fields.h"
 
 static char *copy_string(json_object *object, const char *keys)
@@ -41,7 +42,7 @@ static const char *name_of_key(const char *key)
         DS_META_KEYWORDS, DS_META_LAST_AUTHOR, DS_META_CREATED,       DS_META_MODIFIED,
         DS_META_PAGES,    DS_META_FOLDER,      DS_META_RESOURCE_NAME, DS_META_CONTENT_TYPE,
         DS_META_FROM,     DS_META_FROM_EMAIL,  DS_META_FROM_NAME,     DS_META_TO,
-        DS_META_CC,       DS_META_BCC,
+        DS_META_CC,       DS_META_BCC,         DS_META_CUSTOM,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *known = ds_metadata_key(names[i]);

@@ -15,7 +15,7 @@ enum {
 #define FROM META("message_from"), META("message_from_email"), META("message_from_name")
 #define TO META("message_to"), META("message_cc"), META("message_bcc")
 #define AUTHOR META("dc_creator"), META("meta_last_author")
-#define NOTES META("dc_description"), META("meta_keyword"), META("pst_folderpath")
+#define NOTES META("dc_description"), META("meta_keyword"), META("meta_user_defined"), META("pst_folderpath")
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const *const stored_fields[DS_FIELD_COUNT] = {

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "store/category.h"
+#include "store/custom_properties.h"
 #include "store/index/words.h"
 
 enum {
@@ -23,7 +24,7 @@ static const struct {
     {DS_META_CC, DS_COLUMN_RECIPIENTS},     {DS_META_BCC, DS_COLUMN_RECIPIENTS},
     {DS_META_CREATOR, DS_COLUMN_AUTHOR},    {DS_META_LAST_AUTHOR, DS_COLUMN_AUTHOR},
     {DS_META_DESCRIPTION, DS_COLUMN_OTHER}, {DS_META_KEYWORDS, DS_COLUMN_OTHER},
-    {DS_META_FOLDER, DS_COLUMN_PATH},
+    {DS_META_FOLDER, DS_COLUMN_PATH},       {DS_META_CUSTOM, DS_COLUMN_OTHER},
 };
 
 static const char keyword_letters[DS_FIELD_COUNT] = {

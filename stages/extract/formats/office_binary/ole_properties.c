@@ -1,20 +1,26 @@
 /* Property sets ([MS-OLEPS]). libgsf's reader is not used, since it prints what it finds odd on standard output. */
 #include "stages/extract/formats/office_binary/ole.h"
 #include "stages/extract/formats/office_binary/records.h"
+#include "store/custom_properties.h"
 
 /* The first four bytes of each FMTID. */
 #define SUMMARY 0xf29f85e0
 #define DOCUMENT_SUMMARY 0xd5cdd502
+#define USER_DEFINED 0xd5cdd505
 
 #define SUMMARY_STREAM "\005SummaryInformation"
+#define DICTIONARY_ID 0
 #define CODE_PAGE_ID 1
-#define MAX_PROPERTIES 256
+#define CP_WINUNICODE 1200
+#define MAX_PROPERTIES 1000
 #define TICKS_PER_SECOND 10000000
 #define SECONDS_FROM_1601_TO_1970 11644473600
 
 /* 2.15 */
 enum {
     VT_I4 = 0x03,
+    VT_R8 = 0x05,
+    VT_BOOL = 0x0b,
     VT_LPSTR = 0x1e,
     VT_LPWSTR = 0x1f,
     VT_FILETIME = 0x40,
@@ -66,6 +72,11 @@ static void add_value(DsMetadata *metadata, const char *name, DsCursor value, co
         ds_metadata_set(metadata, name, string);
     } else if (type == VT_I4 && ds_u32_at(value, 4)) {
         ds_metadata_set_int(metadata, name, (gint32)ds_cursor_u32(&value));
+    } else if (type == VT_R8) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        ds_metadata_set(metadata, name, g_ascii_formatd(digits, sizeof digits, "%.15g", ds_cursor_double(&value)));
+    } else if (type == VT_BOOL) {
+        ds_metadata_set(metadata, name, ds_cursor_u16(&value) ? "true" : "false");
     } else if (type == VT_FILETIME) {
         /* Writers put zero, or nearly, for "never". */
         gint64 seconds = (gint64)(ds_cursor_u64(&value) / TICKS_PER_SECOND) - SECONDS_FROM_1601_TO_1970;
@@ -90,6 +101,26 @@ const char *ds_ole_charset(DsOle *ole)
     return ds_charset_or_western(code_page_of(first_set(ds_cursor_of(summary))));
 }
 
+/* The Dictionary (2.17) names each. Together they give no more than the set holds, though values could overlap. */
+static void add_user_defined(DsMetadata *metadata, DsCursor set)
+{
+    gboolean wide = code_page_of(set) == CP_WINUNICODE;
+    const char *charset = wide ? DS_UTF16LE : ds_charset_from_code_page(code_page_of(set));
+    DsCursor entries = find_value(set, DICTIONARY_ID);
+    guint32 count = ds_cursor_u32(&entries);
+    for (gsize i = 0, given = 0; i < MIN(count, MAX_PROPERTIES) && ds_cursor_left(&entries) && given <= set.size; i++) {
+        guint32 id = ds_cursor_u32(&entries);
+        guint64 size = (guint64)ds_cursor_u32(&entries) << wide;
+        g_autofree char *name = ds_decode(ds_cursor_sub(&entries, size), charset);
+        ds_cursor_skip(&entries, wide ? size % 4 : 0);
+        g_autoptr(DsMetadata) one = ds_metadata_new();
+        add_value(one, DS_META_CUSTOM, find_value(set, id), charset);
+        const char *value = ds_metadata_get(one, DS_META_CUSTOM);
+        given += value ? (gsize)g_utf8_strlen(value, -1) : 0;
+        ds_metadata_add_custom(metadata, name, value);
+    }
+}
+
 void ds_ole_describe_stream(GBytes *stream, DsMetadata *metadata)
 {
     DsCursor bytes = ds_cursor_of(stream), set = first_set(bytes);
@@ -97,6 +128,9 @@ void ds_ole_describe_stream(GBytes *stream, DsMetadata *metadata)
     for (gsize i = 0; i < G_N_ELEMENTS(properties); i++)
         if (properties[i].set == ds_u32_at(bytes, 28))
             add_value(metadata, properties[i].name, find_value(set, properties[i].id), charset);
+    /* 2.21: a second FMTID and offset follow the first. */
+    if (ds_u32_at(bytes, 24) == 2 && ds_u32_at(bytes, 48) == USER_DEFINED)
+        add_user_defined(metadata, ds_cursor_at(&bytes, ds_u32_at(bytes, 64), bytes.size));
 }
 
 void ds_ole_describe(DsOle *ole, DsMetadata *metadata)

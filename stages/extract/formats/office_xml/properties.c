@@ -1,6 +1,8 @@
 #include "stages/extract/formats/office_xml/properties.h"
 
 #include "stages/extract/formats/office_xml/walk.h"
+#include "stages/extract/formats/office_xml/workbook.h"
+#include "store/custom_properties.h"
 
 #define MAX_VALUES 1000
 
@@ -51,7 +53,24 @@ typedef struct {
     DsMetadata *metadata;
     GString *value;
     gboolean is_odf;
+    gboolean in_custom_list; /* Office 2003's, whose elements are named after their properties */
+    char *custom_name;       /* of the property that is open */
 } Properties;
+
+static void open_custom(Properties *read, const char *name)
+{
+    g_free(read->custom_name);
+    read->custom_name = g_strdup(name);
+}
+
+/* OOXML wraps the value in an element that gives its type, which ends first. */
+static void close_custom(Properties *read)
+{
+    g_autoptr(GString) name = g_string_new(read->custom_name);
+    ds_metadata_add_custom(read->metadata, ds_xstring_unescape(name)->str, ds_xstring_unescape(read->value)->str);
+    g_string_truncate(read->value, 0);
+    g_clear_pointer(&read->custom_name, g_free);
+}
 
 static void on_start(DsXml *xml, const DsXmlElement *element, gpointer data)
 {
@@ -62,7 +81,13 @@ static void on_start(DsXml *xml, const DsXmlElement *element, gpointer data)
         read->is_odf = g_str_has_prefix(element->name, "document");
     if ((element->depth == 1 && g_strv_contains(bodies, element->name)) || read->metadata->len > MAX_VALUES)
         ds_xml_stop(xml);
+    else if (read->in_custom_list)
+        open_custom(read, element->name);
     else if (g_str_equal(element->name, "CustomDocumentProperties"))
+        read->in_custom_list = TRUE;
+    else if (g_str_equal(element->name, "property") || g_str_equal(element->name, "user-defined"))
+        open_custom(read, ds_xml_attribute(xml, "name"));
+    else if (g_str_equal(element->name, "blob"))
         ds_xml_skip(xml);
     else if (g_str_equal(element->name, "document-statistic"))
         ds_metadata_set(read->metadata, DS_META_PAGES, ds_xml_attribute(xml, "page-count"));
@@ -78,6 +103,10 @@ static void on_text(DsXml *xml, const char *utf8, gsize size, gpointer data)
 static void on_end(DsXml *xml, const DsXmlElement *element, gpointer data)
 {
     Properties *read = data;
+    if (read->custom_name)
+        close_custom(read);
+    else
+        read->in_custom_list = FALSE;
     for (gsize i = 0; read->value->len && i < G_N_ELEMENTS(properties); i++) {
         if (g_ascii_strcasecmp(properties[i].element, element->name) != 0)
             continue;
@@ -96,6 +125,7 @@ static void read_properties(DsStream *stream, DsMetadata *metadata)
     g_autoptr(GString) value = g_string_new(NULL);
     Properties read = {metadata, value};
     ds_xml_parse(stream, &handler, &read, NULL);
+    g_free(read.custom_name);
     if (read.is_odf && !ds_metadata_get(metadata, DS_META_CREATOR)) {
         g_autofree char *last_author = g_strdup(ds_metadata_get(metadata, DS_META_LAST_AUTHOR));
         ds_metadata_add(metadata, DS_META_CREATOR, last_author);

@@ -93,4 +93,5 @@ void ds_relationships_describe(DsPackage *package, DsMetadata *metadata)
     const DsRelationships *root = ds_relationships_of(package, "");
     ds_properties_of_part(package, ds_relationships_target(root, "core-properties", "docProps/core.xml"), metadata);
     ds_properties_of_part(package, ds_relationships_target(root, "extended-properties", "docProps/app.xml"), metadata);
+    ds_properties_of_part(package, ds_relationships_target(root, "custom-properties", "docProps/custom.xml"), metadata);
 }

@@ -1,4 +1,5 @@
 #include "stages/extract/formats/office_binary/ole.h"
+#include "store/custom_properties.h"
 #include "tests/stages/extract/formats/office_binary/binary_fixtures.h"
 
 static DsOle *open_compound(const OleStream *streams)
@@ -88,6 +89,21 @@ static void another_kind_is_named_and_unsupported(void **state)
     assert_int_equal(root->state, DS_STATE_UNSUPPORTED);
 }
 
+static void user_defined_properties_keep_their_names(void **state)
+{
+    GString *stream = put(NULL, "hhiziizi", 0xfffe, 0, 0x20005, 16, 2, 0xd5cdd502, 12, 68);
+    put(stream, "iziii", 0xd5cdd505, 12, 76, 8, 0);
+    put(stream, "iiiiiiiiii", 128, 4, 1, 40, 0, 48, 2, 96, 3, 116);
+    put(stream, "iiiiiw@iiw@", 2, 1200, 2, 2, 3, "To", 76 + 68, 3, 4, "Fee", 76 + 96);
+    put(stream, "iiw@id", 31, 4, "Яна", 76 + 116, 5, 12.5);
+    g_autoptr(DsOle) ole = open_compound((OleStream[]){{"\005DocumentSummaryInformation", stream}, {0}});
+    g_autoptr(DsMetadata) metadata = ds_metadata_new();
+    ds_ole_describe(ole, metadata);
+    assert_int_equal(metadata->len, 2);
+    assert_string_equal(ds_metadata_get(metadata, DS_META_CUSTOM), "To: Яна");
+    assert_string_equal(g_array_index(metadata, DsMetadataEntry, 1).value, "Fee: 12.5");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +113,7 @@ int main(void)
         cmocka_unit_test(a_package_prefers_its_unicode_label),
         cmocka_unit_test(summary_properties_are_metadata),
         cmocka_unit_test(another_kind_is_named_and_unsupported),
+        cmocka_unit_test(user_defined_properties_keep_their_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "store/custom_properties.h"
 #include "tests/stages/extract/formats/office_binary/binary_fixtures.h"
 #include "tests/stages/extract/formats/office_xml/packages.h"
 
@@ -247,6 +248,17 @@ static void controls_custom_xml_and_macros_are_read(void **state)
     assert_reads_as(document, "body\nSign\ntyped\n555\nBeep");
 }
 
+static void a_custom_property_of_word_2003_is_not_taken_for_the_usual_one(void **state)
+{
+    const char *xml = "<wordDocument xmlns='http://schemas.microsoft.com/office/word/2003/wordml'>"
+                      "<CustomDocumentProperties><Case_x0020_no>7</Case_x0020_no><Title>Dr</Title>"
+                      "</CustomDocumentProperties><DocumentProperties><Title>Plan</Title></DocumentProperties>"
+                      "</wordDocument>";
+    g_autoptr(DsDocument) document = read_root("old.xml", xml, strlen(xml));
+    assert_string_equal(ds_metadata_get(document->metadata, DS_META_CUSTOM), "Case no: 7");
+    assert_string_equal(ds_metadata_get(document->metadata, DS_META_TITLE), "Plan");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_flat_package_reads_as_the_zipped_one),
         cmocka_unit_test(word_2003_xml_is_read_in_any_encoding),
         cmocka_unit_test(controls_custom_xml_and_macros_are_read),
+        cmocka_unit_test(a_custom_property_of_word_2003_is_not_taken_for_the_usual_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,8 @@
 
 #include "tests/stages/extract/formats/office_xml/packages.h"
 
+#include "store/custom_properties.h"
+
 #define URN "urn:oasis:names:tc:opendocument:xmlns:"
 #define NAMESPACES                                                                                                   \
     " xmlns:office='" URN "office:1.0' xmlns:text='" URN "text:1.0' xmlns:table='" URN "table:1.0' xmlns:draw='" URN \
@@ -29,6 +31,7 @@ static void a_text_document_gives_its_notes_headers_objects_and_properties(void 
         {"Object 1/content.xml", BODY("chart", "<text:p>sales</text:p>")},
         {"Object 2", "an embedded file"},
         {"meta.xml", ODF("document-meta", "<office:meta><creator>Bo</creator><initial-creator>Ann</initial-creator>"
+                                          "<user-defined name='Info 1'/><user-defined name='Client'>Acme</user-defined>"
                                           "<creation-date>2011-10-26T11:13:57.12</creation-date></office:meta>")},
         {0},
     };
@@ -37,6 +40,7 @@ static void a_text_document_gives_its_notes_headers_objects_and_properties(void 
     assert_reads_as(document, "Plan\none phrase\nnoted\nhttps://example.org\nsales\nfooter");
     assert_string_equal(ds_metadata_get(document->metadata, DS_META_CREATOR), "Ann");
     assert_string_equal(ds_metadata_get(document->metadata, DS_META_CREATED), "2011-10-26T11:13:57Z");
+    assert_string_equal(ds_metadata_get(document->metadata, DS_META_CUSTOM), "Client: Acme");
     assert_int_equal(documents->len, 2);
     assert_reads_as(document_named(documents, "Object 2"), "an embedded file");
 }
