@@ -7,6 +7,7 @@ enum {
 typedef struct {
     GHashTable *seen;
     GArray *attachments;
+    GArray *missing; /* they come last, so that the positions of the others do not depend on them */
 } Walk;
 
 /* A file specification (7.11.3) may hold a file for each system. */
@@ -15,8 +16,8 @@ static void add_attachment(Walk *walk, DsPdfObject *specification, DsPdfObject *
     static const char *const systems[] = {"F", "UF", "Mac", "DOS", "Unix"};
     DsPdfObject *files = ds_pdf_get(specification, "EF");
     for (gsize i = 0; files && i < G_N_ELEMENTS(systems); i++) {
-        DsPdfObject *file = ds_pdf_get(files, systems[i]);
-        if (!ds_pdf_is_stream(file) || !ds_pdf_first_visit(walk->seen, file))
+        DsPdfObject *file = ds_pdf_lookup(files, systems[i]);
+        if (!ds_pdf_id(file) || !ds_pdf_first_visit(walk->seen, file))
             continue;
         DsPdfObject *name = ds_pdf_get(specification, systems[i]), *unicode = ds_pdf_get(specification, "UF");
         g_autofree char *unicode_name = ds_pdf_text(unicode);
@@ -25,7 +26,7 @@ static void add_attachment(Walk *walk, DsPdfObject *specification, DsPdfObject *
             name = unicode ? unicode : fallback_name;
         DsPdfAttachment attachment = {ds_pdf_id(file), ds_pdf_text(name),
                                       ds_pdf_text(ds_pdf_get(specification, "Desc"))};
-        g_array_append_val(walk->attachments, attachment);
+        g_array_append_val(ds_pdf_is_stream(ds_pdf_resolve(file)) ? walk->attachments : walk->missing, attachment);
     }
 }
 
@@ -71,7 +72,8 @@ static void clear_attachment(gpointer data)
 GArray *ds_pdf_attachments(DsPdf *pdf, const GArray *pages)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Walk walk = {seen, g_array_new(FALSE, FALSE, sizeof(DsPdfAttachment))};
+    g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(DsPdfAttachment));
+    Walk walk = {seen, g_array_new(FALSE, FALSE, sizeof(DsPdfAttachment)), missing};
     g_array_set_clear_func(walk.attachments, clear_attachment);
     add_name_tree(&walk, ds_pdf_get(ds_pdf_in_catalog(pdf, "Names"), "EmbeddedFiles"), 0);
     add_associated_files(&walk, ds_pdf_in_catalog(pdf, "AF"));
@@ -79,5 +81,5 @@ GArray *ds_pdf_attachments(DsPdf *pdf, const GArray *pages)
         ds_pdf_release_objects(pdf);
         add_page_attachments(&walk, ds_pdf_by_id(pdf, g_array_index(pages, DsPdfPage, i).id));
     }
-    return walk.attachments;
+    return g_array_append_vals(walk.attachments, missing->data, missing->len);
 }

@@ -4,7 +4,7 @@
 #include "stages/extract/formats/pdf/pages.h"
 
 typedef struct {
-    int id; /* of its stream */
+    int id; /* of its stream, which may be missing */
     char *name, *description;
 } DsPdfAttachment;
 

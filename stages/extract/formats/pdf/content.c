@@ -29,8 +29,11 @@ static double number(const DsPen *pen, guint back)
     return ds_token_number(ds_pen_operand(pen, back));
 }
 
+/* One that is cut short would shrink all text to nothing. */
 static DsMatrix matrix_operands(const DsPen *pen)
 {
+    if (pen->operand_count < 6)
+        return (DsMatrix){1, 0, 0, 1, number(pen, 1), number(pen, 0)};
     return (DsMatrix){number(pen, 5), number(pen, 4), number(pen, 3), number(pen, 2), number(pen, 1), number(pen, 0)};
 }
 
@@ -112,6 +115,20 @@ static void draw_pattern(DsPen *pen, const Run *run)
     DsPdfObject *pattern = ds_pen_operand(pen, 0)->kind == DS_TOKEN_NAME ? resource(pen, run, "Pattern", 0) : NULL;
     if (ds_pdf_is_stream(pattern) && ds_pdf_first_visit(pen->patterns, pattern))
         draw_form(pen, pattern, run->matrix, run);
+}
+
+/* 8.9.7. ASCII85 is text, so only its own end tells that an "EI" is not part of it. */
+static void draw_inline_image(DsPen *pen, Run *run)
+{
+    gboolean ascii85 = FALSE;
+    for (guint i = 0; i < pen->operand_count; i++)
+        ascii85 |= ds_token_is(&pen->operands[i], DS_TOKEN_NAME, "A85") ||
+                   ds_token_is(&pen->operands[i], DS_TOKEN_NAME, "ASCII85Decode");
+    while (ascii85 && ds_cursor_left(&run->content) && ds_cursor_u8(&run->content) != '~')
+        continue;
+    if (!ds_token_skip_image(&run->content))
+        ds_pen_note_damage(pen, "a picture has no end, so words after it may be missing");
+    place_image(pen, 0, 0);
 }
 
 static void restore_state(DsPen *pen, const Run *run)
@@ -214,8 +231,7 @@ static void operate(DsPen *pen, Run *run, const DsToken *word)
         draw_pattern(pen, run);
         break;
     case OPERATOR('I', 'D', 0):
-        ds_token_skip_image(&run->content);
-        place_image(pen, 0, 0);
+        draw_inline_image(pen, run);
         break;
     default:
         break;
@@ -255,6 +271,9 @@ static void run_streams(DsPen *pen, DsPdfObject *streams, DsPdfObject *resources
             push_operand(pen, token);
         }
     }
+    const DsToken *last = ds_pen_operand(pen, 0);
+    if (ds_token_is_string(last) && last->bytes + last->size == run.content.data + run.content.size)
+        ds_pen_note_damage(pen, "a string has no end, so words may be missing");
     pen->operand_count = 0;
     g_array_set_size(pen->saved, run.saved_floor);
 }

@@ -183,9 +183,23 @@ static gboolean find_data(DsPdfObject *stream, DsCursor *data, DsPdfCoding *codi
     return stream->dictionary->data_offset && ds_cursor_match(&file, "endstream", 9);
 }
 
+/* 7.4.1 and 8.9.7. Poppler reads a stream with any other filter as empty. */
+static gboolean has_known_filters(DsPdfObject *stream)
+{
+    static const char *const known[] = {"FlateDecode",    "Fl",  "DCTDecode",   "DCT",       "ASCII85Decode",   "A85",
+                                        "ASCIIHexDecode", "AHx", "LZWDecode",   "LZW",       "RunLengthDecode", "RL",
+                                        "CCITTFaxDecode", "CCF", "JBIG2Decode", "JPXDecode", "Crypt",           NULL};
+    DsPdfObject *filters = ds_pdf_get(stream, "Filter");
+    for (guint i = 0; i < ds_pdf_length(filters); i++) {
+        if (!g_strv_contains(known, ds_pdf_name(ds_pdf_at(filters, i))))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 DsStream *ds_pdf_stream(DsPdfObject *object)
 {
-    if (!ds_pdf_is_stream(object))
+    if (!ds_pdf_is_stream(object) || !has_known_filters(object))
         return NULL;
     DsPdf *pdf = object->dictionary->pdf;
     DsPdfCoding coding;
@@ -227,7 +241,7 @@ gboolean ds_pdf_read(DsPdfObject *object, GString *bytes, GError **error)
         return TRUE;
     g_autoptr(DsStream) stream = ds_pdf_stream(object);
     if (!stream)
-        return ds_fail_cause(error, DS_CAUSE_DAMAGED, "a stream is missing");
+        return ds_fail_cause(error, DS_CAUSE_DAMAGED, "a stream is missing, or has an unknown filter");
     while (bytes->len < LARGEST_STREAM) {
         gsize filled = bytes->len;
         gsize room = CLAMP(filled, 60 << 10, 4 << 20);

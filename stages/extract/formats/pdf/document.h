@@ -21,7 +21,7 @@ DsPdfObject *ds_pdf_by_id(DsPdf *pdf, int id);
 /* The target of a reference, or else the object itself. */
 DsPdfObject *ds_pdf_resolve(DsPdfObject *object);
 
-/* A stream's decoded bytes, but a JPEG stays one. NULL if it is no stream. */
+/* A stream's decoded bytes, but a JPEG stays one. NULL if it is no stream, or has an unknown filter. */
 DsStream *ds_pdf_stream(DsPdfObject *object);
 
 /* Appends as much of those as can be read, and fails if that is not all. */

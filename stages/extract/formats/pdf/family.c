@@ -73,7 +73,8 @@ static const DsPdfPage *page_at(const PdfReader *self, guint number)
 
 static DsReader *open_pdf(DsInput *input, const char *type, GError **error)
 {
-    g_autoptr(GBytes) file = ds_source_bytes(input->source);
+    g_autoptr(GBytes) stored = ds_source_bytes(input->source);
+    g_autoptr(GBytes) file = ds_pdf_without_padding(stored);
     gboolean locked;
     DsPdf *pdf = open_with_passwords(file, input->options->passwords, &locked);
     if (locked) {
@@ -178,7 +179,7 @@ static DsStream *open_attachment(DsReader *reader, const DsChild *child, GError 
     DsStream *stream =
         ds_pdf_stream(ds_pdf_by_id(self->pdf, g_array_index(self->attachments, DsPdfAttachment, child->position).id));
     if (!stream)
-        ds_fail_cause(error, DS_CAUSE_DAMAGED, "its data is missing from the PDF");
+        ds_fail_cause(error, DS_CAUSE_DAMAGED, "its data is missing from the PDF, or has an unknown filter");
     return stream;
 }
 

@@ -115,14 +115,20 @@ const DsPdfFontTraits *ds_pdf_font_traits(const DsPdfFont *font)
     return &font->traits;
 }
 
+/* Ligatures, Arabic's joining forms, and the Kangxi radicals that writers name for the ideographs of the same shape. */
+static gboolean is_form_of_letters(gunichar character)
+{
+    return (character >= 0xFB00 && character <= 0xFDFF) || (character >= 0xFE70 && character <= 0xFEFC) ||
+           (character >= 0x2F00 && character <= 0x2FD5);
+}
+
 static void append_character(GString *text, gunichar character)
 {
     if (!g_unichar_validate(character) || character == 0xFFFD || character == 0xFEFF || (character & 0xFFFE) == 0xFFFE)
         return;
     if (g_unichar_isspace(character)) {
         g_string_append_c(text, ' ');
-    } else if ((character >= 0xFB00 && character <= 0xFDFF) || (character >= 0xFE70 && character <= 0xFEFC)) {
-        /* Ligatures and Arabic's joining forms. */
+    } else if (is_form_of_letters(character)) {
         char form[6];
         g_autofree char *letters = g_utf8_normalize(form, g_unichar_to_utf8(character, form), G_NORMALIZE_NFKC);
         g_string_append(text, letters[0] == ' ' ? letters + 1 : letters);
@@ -142,14 +148,23 @@ DsPdfCharacter ds_pdf_fonts_spell(DsPdfFonts *fonts, const gunichar *text, guint
                             .unmapped = !spelt->len || is_private};
 }
 
+/* Quartz lists every character that shares the glyph of the space, or of the hyphen. */
+static guint meant_length(const DsPopplerCharacter *found)
+{
+    guint spaces = 0;
+    while (spaces < found->length && g_unichar_isspace(found->text[spaces]))
+        spaces++;
+    gboolean hyphens = found->length > 1 && found->text[0] == '-' && found->text[1] == DS_SOFT_HYPHEN;
+    return hyphens || spaces == found->length ? 1 : MIN(found->length, DS_LONGEST_CHARACTER);
+}
+
 static DsPdfCharacter describe(DsPdfFont *font, const DsPopplerCharacter *found)
 {
     gunichar code = found->code;
     /* Where a font names its glyphs by number, the code is most often the character. */
-    DsPdfCharacter character =
-        found->length && found->text[0]
-            ? ds_pdf_fonts_spell(font->fonts, found->text, MIN(found->length, DS_LONGEST_CHARACTER))
-            : ds_pdf_fonts_spell(font->fonts, &code, found->size == 1);
+    DsPdfCharacter character = found->length && found->text[0]
+                                   ? ds_pdf_fonts_spell(font->fonts, found->text, meant_length(found))
+                                   : ds_pdf_fonts_spell(font->fonts, &code, found->size == 1);
     character.advance = (float)CLAMP(found->advance, -G_MAXINT, G_MAXINT);
     character.code = code;
     character.unmapped |= font->traits.guessed;

@@ -3,6 +3,8 @@
 
 #include "stages/extract/formats/pdf/objects.h"
 
+#define DS_SOFT_HYPHEN 0xAD
+
 typedef struct {
     const char *text; /* UTF-8, kept with the fonts */
     float advance;    /* along the line, for a font size of 1 */

@@ -143,21 +143,16 @@ static void add_text(DsFontMap *map, guint first, guint last, const DsToken *tok
     add_range(&map->texts, range);
 }
 
-static gboolean is_string(const DsToken *token)
-{
-    return token->kind == DS_TOKEN_HEX_STRING || token->kind == DS_TOKEN_STRING;
-}
-
 static void read_mappings(DsFontMap *map, DsCursor *cmap, gboolean ranges, GString *scratch)
 {
-    for (DsToken from; map->texts.count < MOST_RANGES && (from = ds_token_next(cmap), is_string(&from));) {
+    for (DsToken from; map->texts.count < MOST_RANGES && (from = ds_token_next(cmap), ds_token_is_string(&from));) {
         DsToken to = ranges ? ds_token_next(cmap) : from, text = ds_token_next(cmap);
         guint first = code_of(&from, scratch), last = code_of(&to, scratch);
-        if (is_string(&text))
+        if (ds_token_is_string(&text))
             add_text(map, first, last, &text, scratch);
         if (text.kind != DS_TOKEN_ARRAY)
             continue;
-        for (; text = ds_token_next(cmap), is_string(&text); first++) {
+        for (; text = ds_token_next(cmap), ds_token_is_string(&text); first++) {
             if (first <= MIN(last, HIGHEST_CODE))
                 add_text(map, first, first, &text, scratch);
         }

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "stages/extract/formats/pdf/font.h"
+
 enum {
-    SOFT_HYPHEN = 0xAD,
     HYPHEN = 0x2010,
     LONGEST_PART = 80, /* bytes */
     SIEVE_SIZE = 1 << 16,
@@ -74,7 +75,7 @@ gboolean ds_hyphens_join(DsHyphens *hyphens, GString *words, const char *next, g
 {
     const char *hyphen = g_utf8_find_prev_char(words->str, words->str + words->len);
     gunichar mark = hyphen ? g_utf8_get_char(hyphen) : 0;
-    if ((mark != '-' && mark != HYPHEN && mark != SOFT_HYPHEN) || !is_letter(next))
+    if ((mark != '-' && mark != HYPHEN && mark != DS_SOFT_HYPHEN) || !is_letter(next))
         return FALSE;
     const char *start = hyphen, *before;
     while ((before = g_utf8_find_prev_char(words->str, start)) &&
@@ -86,7 +87,7 @@ gboolean ds_hyphens_join(DsHyphens *hyphens, GString *words, const char *next, g
     gboolean certain = is_lower(g_utf8_prev_char(hyphen)) && g_unichar_isupper(g_utf8_get_char(next));
     /* The parts of "EU-" and "wide", of "up-to-" and "date", or of an address. */
     gboolean kept =
-        certain || (typed && mark != SOFT_HYPHEN) || (is_lower(next) && !is_lower(g_utf8_prev_char(hyphen)));
+        certain || (typed && mark != DS_SOFT_HYPHEN) || (is_lower(next) && !is_lower(g_utf8_prev_char(hyphen)));
     for (const char *at = hyphen; at > words->str && hyphen - at < LONGEST_PART && !g_ascii_isspace(at[-1]); at--)
         kept |= at[-1] == '-' || at[-1] == '/' || at[-1] == '@';
     if (!certain)

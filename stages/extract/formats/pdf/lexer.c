@@ -1,5 +1,7 @@
 #include "stages/extract/formats/pdf/lexer.h"
 
+#include <math.h>
+
 enum {
     REGULAR,
     SPACE,
@@ -41,6 +43,19 @@ static inline DsToken read_word(DsCursor *content, gsize start, DsTokenKind kind
     return token_since(content, start, kind);
 }
 
+/* The format has none, but C's and Java's ways to print a number slip into files. */
+static inline double read_exponent(DsCursor *content)
+{
+    DsCursor ahead = *content;
+    ahead.offset++;
+    guint8 sign = peek(&ahead);
+    ahead.offset += sign == '-' || sign == '+';
+    double exponent = 0;
+    for (; is_digit(peek(&ahead)); content->offset = ++ahead.offset)
+        exponent = exponent * 10 + (peek(&ahead) - '0');
+    return CLAMP(sign == '-' ? -exponent : exponent, -FLT_MAX_10_EXP, FLT_MAX_10_EXP);
+}
+
 static inline DsToken read_number(DsCursor *content, guint8 first)
 {
     double value = 0;
@@ -58,6 +73,8 @@ static inline DsToken read_number(DsCursor *content, guint8 first)
     }
     if (fraction)
         value += (double)(gint64)fraction / (double)(gint64)divisor;
+    if (G_UNLIKELY((peek(content) | 0x20) == 'e'))
+        value *= pow(10, read_exponent(content));
     return (DsToken){DS_TOKEN_NUMBER, .number = first == '-' ? 0 - value : value};
 }
 
@@ -192,7 +209,7 @@ gboolean ds_token_is(const DsToken *token, DsTokenKind kind, const char *written
 }
 
 /* The data's length is not stated, and it can hold "EI" too. The real one is followed by operators, which are text. */
-void ds_token_skip_image(DsCursor *content)
+gboolean ds_token_skip_image(DsCursor *content)
 {
     while (ds_cursor_left(content)) {
         if (ds_cursor_u8(content) != 'E' || !ds_cursor_match(content, "I", 1) || classes[peek(content)] != SPACE)
@@ -201,6 +218,7 @@ void ds_token_skip_image(DsCursor *content)
         while (g_ascii_isprint(peek(&ahead)) || g_ascii_isspace(peek(&ahead)))
             ahead.offset++;
         if (!ds_cursor_left(&ahead) || memchr(ahead.data, '(', ahead.offset))
-            return;
+            return TRUE;
     }
+    return FALSE;
 }

@@ -31,6 +31,11 @@ static inline double ds_token_number(const DsToken *token)
     return token->kind == DS_TOKEN_NUMBER ? token->number : 0;
 }
 
+static inline gboolean ds_token_is_string(const DsToken *token)
+{
+    return token->kind == DS_TOKEN_STRING || token->kind == DS_TOKEN_HEX_STRING;
+}
+
 /* Writes the bytes that a string or name stands for, and a NUL, to `value`, which has room for one more than the
  * token's size. Returns their number. */
 gsize ds_token_decode(const DsToken *token, char *value);
@@ -40,5 +45,5 @@ const char *ds_token_decode_to(const DsToken *token, GString *value);
 
 gboolean ds_token_is(const DsToken *token, DsTokenKind kind, const char *written);
 
-/* After the operator ID: steps past an inline image's data and the operator EI (8.9.7). */
-void ds_token_skip_image(DsCursor *content);
+/* After the operator ID: steps past an inline image's data and the operator EI (8.9.7). FALSE if there is none. */
+gboolean ds_token_skip_image(DsCursor *content);

@@ -85,6 +85,16 @@ static gboolean starts_placed_word(const DsGlyph *glyphs, guint count, guint at)
            is_letter(glyphs[at].first);
 }
 
+/* Fonts often map their one hyphen to the soft one, which a search would pass over. Inside a line that takes no room.
+ */
+static gboolean is_hard_hyphen(const DsGlyph *glyph, const DsGlyph *end)
+{
+    if (glyph->first != DS_SOFT_HYPHEN || glyph->length != 2 || glyph + 1 == end)
+        return FALSE;
+    gboolean ends_line = glyph + 2 == end && glyph[1].first == ' ';
+    return !ends_line && MIN(glyph->right, glyph[1].left) - glyph->left > word_gap * glyph->size;
+}
+
 static guint make_pieces(const DsGlyph *glyphs, guint count, Piece *pieces)
 {
     float spacing = letter_spacing(glyphs, count), edge = glyphs[0].left;
@@ -113,6 +123,8 @@ static guint make_pieces(const DsGlyph *glyphs, guint count, Piece *pieces)
             composed = accented(glyph + 1, glyph);
         i += composed != 0;
         edge = MAX(edge, glyphs[i].right);
+        if (is_hard_hyphen(glyph, glyphs + count))
+            composed = '-';
         pieces[used++] = composed ? (Piece){NULL, composed} : (Piece){glyph, glyph->first};
     }
     return used;

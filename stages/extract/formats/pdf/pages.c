@@ -33,7 +33,7 @@ static void add_page(GArray *pages, int id, const Heritage *heritage)
 
 static void add_node(GArray *pages, GHashTable *seen, DsPdfObject *node, Heritage heritage, guint depth)
 {
-    if (ds_pdf_lookup(node, "Resources"))
+    if (ds_pdf_get(node, "Resources"))
         heritage.resources_id = ds_pdf_id(node);
     read_box(node, "MediaBox", heritage.media_box);
     read_box(node, "CropBox", heritage.crop_box);

@@ -105,7 +105,7 @@ void ds_pen_show(DsPen *pen, guint count)
             const DsToken *token = ds_pen_operand(pen, count);
             if (token->kind == DS_TOKEN_NUMBER)
                 course.done -= token->number * 0.001 * state->font_size;
-            else if (token->kind != DS_TOKEN_NAME)
+            else if (ds_token_is_string(token))
                 show_string(pen, token, &course);
         }
         if (first < pen->marks->count)

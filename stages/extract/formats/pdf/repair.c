@@ -5,6 +5,7 @@
 
 enum {
     HIGHEST_OBJECT = 8000000, /* annex C */
+    LONGEST_ENDING = 16,      /* a linearized file states its length with the last line end */
     MOST_UNPACKED = 256 << 20,
 };
 
@@ -69,6 +70,20 @@ static void survey_objects(DsCursor bytes, gboolean may_unpack, Survey *survey)
             g_string_append_printf(survey->kids, "%u 0 R\n", object);
         }
     }
+}
+
+GBytes *ds_pdf_without_padding(GBytes *file)
+{
+    DsCursor bytes = ds_cursor_of(file);
+    for (gsize end = bytes.size; end-- > 0;) {
+        ds_cursor_seek(&bytes, end);
+        if (ds_cursor_match(&bytes, "%%EOF", 5))
+            return g_bytes_new_from_bytes(file, 0, bytes.size - end > LONGEST_ENDING ? bytes.offset : bytes.size);
+        if (ds_cursor_match(&bytes, "endobj", 6) ||
+            (ds_cursor_match(&bytes, " obj", 4) && !g_ascii_isalpha(ds_cursor_u8(&bytes))))
+            break;
+    }
+    return g_bytes_ref(file);
 }
 
 /* Poppler finds the objects by itself once there is a trailer. */

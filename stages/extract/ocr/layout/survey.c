@@ -93,7 +93,8 @@ static gboolean has_columns(const DsSurvey *survey, const GArray *blobs, PIX *bi
     float cell = MAX(survey->glyph_height, DS_MIN_GLYPH) / CELLS_PER_GLYPH, band = cell * CELLS_PER_GLYPH * GUTTER_BAND;
     int cells = pixGetWidth(binary) / cell + 1, bands = pixGetHeight(binary) / band + 1;
     g_autofree guint8 *glyphs_over = g_new0(guint8, (gsize)cells * bands);
-    for (const DsBlob *blob = (const DsBlob *)blobs->data; blob < (const DsBlob *)blobs->data + blobs->len; blob++) {
+    for (guint i = 0; i < blobs->len; i++) {
+        const DsBlob *blob = &g_array_index(blobs, DsBlob, i);
         float ratio = (blob->end[DS_Y] - blob->start[DS_Y]) / (cell * CELLS_PER_GLYPH);
         if (blob->light != survey->light || ratio < DS_MIN_GLYPH_RATIO || ratio > DS_MAX_GLYPH_RATIO)
             continue;
@@ -123,7 +124,8 @@ static gboolean is_dotted(PIX *binary, const GArray *blobs, guint single_pixels)
 
 static gboolean is_ruled(const GArray *blobs)
 {
-    for (const DsBlob *blob = (const DsBlob *)blobs->data; blob < (const DsBlob *)blobs->data + blobs->len; blob++) {
+    for (guint i = 0; i < blobs->len; i++) {
+        const DsBlob *blob = &g_array_index(blobs, DsBlob, i);
         int width = blob->end[DS_X] - blob->start[DS_X], height = blob->end[DS_Y] - blob->start[DS_Y];
         gboolean thin = blob->area < (double)DS_THICKEST_RULE * (blob->runs[DS_X] + blob->runs[DS_Y]);
         gboolean bare = blob->runs[DS_X] < BARE_RUNS * height && blob->runs[DS_Y] < BARE_RUNS * width;
@@ -136,7 +138,8 @@ static gboolean is_ruled(const GArray *blobs)
 static gboolean is_frail(const GArray *blobs)
 {
     double count = 0, area = 0, runs = 0;
-    for (const DsBlob *blob = (const DsBlob *)blobs->data; blob < (const DsBlob *)blobs->data + blobs->len; blob++) {
+    for (guint i = 0; i < blobs->len; i++) {
+        const DsBlob *blob = &g_array_index(blobs, DsBlob, i);
         /* Not the edges of the sheet, nor its pictures. */
         if (blob->light || blob->area > DS_SHORTEST_RULE * DS_THICKEST_RULE)
             continue;

@@ -267,6 +267,84 @@ static void a_file_without_its_end_gives_the_pages_that_it_has(void **state)
     assert_contains(document->content, "sale of the harbour");
 }
 
+static void assert_gap(Sample sample, const char *reason)
+{
+    g_autoptr(GPtrArray) documents = read_sample(&sample);
+    assert_contains(((DsDocument *)documents->pdata[documents->len - 1])->reason, reason);
+}
+
+static void characters_that_share_a_glyph_become_the_usual_one(void **state)
+{
+    assert_text(
+        (Sample){"BT /M 12 Tf 72 700 Td (a_b=c XY)Tj ET",
+                 .to_unicode = "<5F> <5F> <0009000D002000A0> <3D> <3D> <002D00AD2010> <58> <59> [<2F47> <672C>]"},
+        "a b-c 日本");
+}
+
+static void a_soft_hyphen_that_shows_inside_a_line_is_a_hyphen(void **state)
+{
+    assert_text((Sample){"BT /M 12 Tf 14 TL 72 700 Td (payment by e-file, pay-)Tj (ment)' ET",
+                         .to_unicode = "<2D> <2D> <00AD>"},
+                "payment by e-file, payment");
+}
+
+static void text_survives_exponents_and_short_matrices(void **state)
+{
+    assert_text((Sample){"BT /F 12 Tf 6.1e-17 1 -1 6.1E-17 300 1e+2 Tm (turn)Tj 0 1 -1 0 300 120.7 Tm (ed)Tj ET"},
+                "turned");
+    assert_text((Sample){"1 nan 0 1 0 0 cm BT /F 12 Tf 72 700 Td (kept)Tj ET"}, "kept");
+}
+
+static void an_inline_image_in_ascii85_may_hold_its_end_operator(void **state)
+{
+    assert_text((Sample){"BI /W 4/H 4/BPC 8/CS/G/F[/A85] ID 9jqEI\no^Blb(D-BleB1DJ~>\nEI BT /F 9 Tf (after)Tj ET"},
+                "after");
+}
+
+static void content_that_cannot_be_followed_to_its_end_makes_a_gap(void **state)
+{
+    assert_gap((Sample){PROSE "BT (a (b)Tj (c)Tj ET"}, "page 1: a string has no end");
+    assert_gap((Sample){PROSE "BI /W 1/H 1 ID x BT (c)Tj ET"}, "page 1: a picture has no end");
+    assert_gap((Sample){PROSE "/X Do", .objects = {"/Subtype/Form/Filter/NewDecode|data"}}, "unknown filter");
+}
+
+static void an_attachment_whose_data_is_missing_makes_a_gap(void **state)
+{
+    assert_gap((Sample){PROSE, .catalog = "/AF[<</F(lost.txt)/EF<</F 99 0 R>>>> <</F(kept.txt)/EF<</F 9 0 R>>>>]",
+                        .objects = {"|kept"}},
+               "its data is missing");
+}
+
+static void null_resources_are_inherited(void **state)
+{
+    g_autoptr(GPtrArray) documents = read_sample(
+        &(Sample){"BT /F 12 Tf 72 700 Td (ab)Tj ET", .catalog = "/Pages 9 0 R", .to_unicode = "<61> <62> <0078>",
+                  .objects = {"<</Type/Pages/Count 1/Kids[10 0 R]/Resources<</Font<</F 6 0 R>>>>>>",
+                              "<</Type/Page/Resources null/Contents 4 0 R>>"}});
+    assert_string_equal(((DsDocument *)documents->pdata[0])->content, "xy");
+}
+
+/* An update puts a new page in an object stream, which only its cross-reference stream tells of. */
+static void an_update_is_read_whatever_follows_the_end_of_the_file(void **state)
+{
+    g_autoptr(GString) file = make_pdf(&(Sample){"BT /F 12 Tf (old)Tj ET", .objects = {"|BT /F 12 Tf (new)Tj ET"}});
+    gsize table = strstr(file->str, "xref\n") - file->str, update = file->len;
+    g_autofree char *objects =
+        stream_object("/Type/ObjStm/N 1/First 4", "3 0 <</Type/Page/Contents 9 0 R/Resources<</Font<</F 5 0 R>>>>>>");
+    g_string_append_printf(file, "10 0 obj\n%s\nendobj\n", objects);
+    g_autofree char *entries = g_strdup_printf("02 0000000A 00 01 %08zX 00>", update);
+    g_autofree char *keys =
+        g_strdup_printf("/Type/XRef/Size 12/Root 1 0 R/W[1 4 1]/Index[3 1 10 1]/Prev %zu/Filter/ASCIIHexDecode", table);
+    g_autofree char *references = stream_object(keys, entries);
+    g_string_append_printf(file, "11 0 obj\n%s\nendobj\nstartxref\n%zu\n%%%%EOF\n", references, file->len);
+    for (int padded = FALSE; padded <= TRUE; padded++) {
+        g_autoptr(DsDocument) document = read_root("updated.pdf", file->str, file->len);
+        assert_string_equal(document->content, "new");
+        assert_null(document->reason);
+        g_string_append_len(file, (char[4096]){0}, 4096);
+    }
+}
+
 /* Writes a picture's size, its resolution and its black corner. */
 static void describe_picture(DsText *text, const DsPicture *picture, gpointer found)
 {
@@ -447,6 +525,14 @@ int main(void)
         cmocka_unit_test(a_form_may_use_the_fonts_of_its_page),
         cmocka_unit_test(fields_that_only_their_page_lists_are_text_once),
         cmocka_unit_test(a_file_without_its_end_gives_the_pages_that_it_has),
+        cmocka_unit_test(characters_that_share_a_glyph_become_the_usual_one),
+        cmocka_unit_test(a_soft_hyphen_that_shows_inside_a_line_is_a_hyphen),
+        cmocka_unit_test(text_survives_exponents_and_short_matrices),
+        cmocka_unit_test(an_inline_image_in_ascii85_may_hold_its_end_operator),
+        cmocka_unit_test(content_that_cannot_be_followed_to_its_end_makes_a_gap),
+        cmocka_unit_test(an_attachment_whose_data_is_missing_makes_a_gap),
+        cmocka_unit_test(null_resources_are_inherited),
+        cmocka_unit_test(an_update_is_read_whatever_follows_the_end_of_the_file),
         cmocka_unit_test(a_scan_is_given_as_its_own_pixels_the_way_up_that_it_is_shown),
         cmocka_unit_test(the_strips_of_a_scan_are_drawn_together),
         cmocka_unit_test(auto_reads_scans_beside_text_or_under_a_stamp),
