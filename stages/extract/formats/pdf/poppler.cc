@@ -92,6 +92,9 @@ void write_object(const Object &object, GString *out)
         write_name(object.getName(), out);
     } else if (object.isRef()) {
         g_string_append_printf(out, "%d %d R", object.getRefNum(), object.getRefGen());
+    } else if (object.isInt()) {
+        /* Poppler reads a font again from this, and takes no real number for a code. */
+        g_string_append_printf(out, "%d", object.getInt());
     } else if (object.isNum() && std::isfinite(object.getNum())) {
         g_string_append(out, g_ascii_formatd(number, sizeof number, "%f", object.getNum()));
     } else {

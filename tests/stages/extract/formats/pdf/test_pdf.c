@@ -315,6 +315,14 @@ static void an_attachment_whose_data_is_missing_makes_a_gap(void **state)
                "its data is missing");
 }
 
+/* Poppler writes such a font out for us, as it does an encrypted one, and reads it again. */
+static void a_mended_font_keeps_its_codes(void **state)
+{
+    assert_text((Sample){"BT /X 12 Tf 72 700 Td (abc)Tj ET",
+                         .objects = {"<</Subtype/Type1/BaseFont/Helvetica stray/Encoding<</Differences[97/x/y/z]>>>>"}},
+                "xyz");
+}
+
 static void null_resources_are_inherited(void **state)
 {
     g_autoptr(GPtrArray) documents = read_sample(
@@ -531,6 +539,7 @@ int main(void)
         cmocka_unit_test(an_inline_image_in_ascii85_may_hold_its_end_operator),
         cmocka_unit_test(content_that_cannot_be_followed_to_its_end_makes_a_gap),
         cmocka_unit_test(an_attachment_whose_data_is_missing_makes_a_gap),
+        cmocka_unit_test(a_mended_font_keeps_its_codes),
         cmocka_unit_test(null_resources_are_inherited),
         cmocka_unit_test(an_update_is_read_whatever_follows_the_end_of_the_file),
         cmocka_unit_test(a_scan_is_given_as_its_own_pixels_the_way_up_that_it_is_shown),
