@@ -77,6 +77,20 @@ def test_every_kind_of_archive_gives_its_members(read, data, pack):
         assert_whole(documents)
 
 
+def test_a_disc_whose_udf_folders_are_lost_says_so_and_gives_its_iso_files(read, data, pack):
+    pack("genisoimage", "-udf", "-R", "-o", data / "disc.iso")
+    image = bytearray((data / "disc.iso").read_bytes())
+    sector = 2048
+    for start in range(32 * sector, 64 * sector, sector):  # both sequences of volume descriptors
+        image[start : start + sector] = bytes(sector)
+    (data / "disc.iso").write_bytes(image)
+    documents = read()["disc.iso"]
+    disc = documents.pop("disc.iso")["ds"]
+    assert disc["state"] == "partial"
+    assert "its UDF folders were not read" in disc["reason"]
+    assert_whole(documents)
+
+
 def test_all_the_members_of_a_compressed_file_are_one_child(read, data):
     packers = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lambda b: lzma.compress(b, preset=0)}
     packers |= {"zst": lambda b: filtered("zstd", b), "lz4": lambda b: filtered("lz4", b)}

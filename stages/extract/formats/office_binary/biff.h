@@ -117,8 +117,8 @@ gboolean ds_biff_unlock(DsBiff biff, DsBiffKey *key, GStrv passwords, GError **e
 GBytes *ds_biff_decrypt(const DsBiffKey *key, GBytes *stream);
 
 /* Writes the text of the workbook's stream, and then of `caches`: the GBytes of its revision log and pivot caches.
- * FALSE if a part was damaged. */
-gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsText *text);
+ * What cells do not show is left kept in `shared`. FALSE if a part was damaged. */
+gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsWorkbook *shared);
 
 /* Writes the current record if it is the old value of a changed cell, a cell of another workbook, or a pivot item. */
 void ds_biff_read_cached(DsBiff *biff, DsWorkbook *workbook);

@@ -19,6 +19,28 @@ static void show_string(DsBiff *biff, guint length_size, DsWorkbook *workbook)
     ds_text_append(workbook->text, string->str, (gssize)string->len);
 }
 
+/* FALSE for a formula, which is not stepped over. */
+static gboolean show_changed_value(DsBiff *biff, guint kind, DsWorkbook *workbook)
+{
+    enum {
+        BLANK,
+        RK,
+        XNUM,
+        STRING,
+        BOOL_ERROR
+    };
+    ds_text_separate(workbook->text, '\n');
+    if (kind == RK)
+        show_number(ds_rk_number(ds_cursor_u32(&biff->body)), workbook);
+    else if (kind == XNUM)
+        show_number(ds_cursor_double(&biff->body), workbook);
+    else if (kind == STRING)
+        show_string(biff, 2, workbook);
+    else if (kind == BOOL_ERROR)
+        ds_cursor_skip(&biff->body, 2);
+    return kind <= BOOL_ERROR;
+}
+
 /* RRDChgCell, 2.4.223: the old value and then the new, after any formats. */
 static void read_changed_cell(DsBiff *biff, DsWorkbook *workbook)
 {
@@ -27,14 +49,9 @@ static void read_changed_cell(DsBiff *biff, DsWorkbook *workbook)
     ds_cursor_seek(body, 28);
     for (guint has_format = 0x100; has_format <= 0x1000; has_format <<= 4)
         ds_cursor_skip(body, flags & has_format && !(flags & has_format << 1) ? 8 : 0);
-    ds_text_separate(workbook->text, '\n');
-    guint old_kind = flags >> 3 & 7;
-    if (old_kind == 1)
-        show_number(ds_rk_number(ds_cursor_u32(body)), workbook);
-    else if (old_kind == 2)
-        show_number(ds_cursor_double(body), workbook);
-    else if (old_kind == 3)
-        show_string(biff, 2, workbook);
+    /* The cells of a deleted row are held as new values. */
+    if (show_changed_value(biff, flags >> 3 & 7, workbook))
+        show_changed_value(biff, flags & 7, workbook);
 }
 
 /* CRN, 2.4.65 */

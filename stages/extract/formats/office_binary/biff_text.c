@@ -445,9 +445,9 @@ static void clear_sheet(gpointer sheet)
     g_free(((Sheet *)sheet)->name);
 }
 
-gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsText *text)
+gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsWorkbook *shared)
 {
-    g_autoptr(DsWorkbook) shared = ds_workbook_new(text);
+    DsText *text = shared->text;
     g_autoptr(GString) string = g_string_new(NULL);
     g_autoptr(GArray) sheets = g_array_new(FALSE, FALSE, sizeof(Sheet));
     g_autoptr(GPtrArray) drawings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -464,7 +464,6 @@ gboolean ds_biff_text(DsCursor workbook, const GPtrArray *caches, DsText *text)
     read_records(&reading);
     ds_art_finish(art);
     g_byte_array_unref(reading.drawing);
-    ds_workbook_show_kept(shared);
     for (guint i = 0; i < caches->len; i++) {
         for (reading.biff.stream = ds_cursor_of(caches->pdata[i]); ds_biff_next(&reading.biff);)
             ds_biff_read_cached(&reading.biff, shared);

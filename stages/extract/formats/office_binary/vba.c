@@ -1,5 +1,6 @@
 #include "stages/extract/formats/office_binary/vba.h"
 
+#include "stages/extract/formats/office_binary/control.h"
 #include "stages/extract/formats/office_binary/reader.h"
 
 #define CHUNK_SIZE 4096
@@ -77,8 +78,9 @@ static gboolean read_module(GBytes *stream, guint32 offset, const char *charset,
     return whole;
 }
 
-static gboolean read_modules(DsOle *storage, DsCursor dir, DsText *text)
+static gboolean read_project(DsOle *project, DsCursor dir, DsText *text)
 {
+    DsOle *storage = ds_ole_storage(project, "VBA");
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *name = NULL;
     const char *charset = DS_WINDOWS_1252;
@@ -97,6 +99,7 @@ static gboolean read_modules(DsOle *storage, DsCursor dir, DsText *text)
             whole &= read_module(stream, ds_cursor_u32(&record), charset, text);
         }
     }
+    ds_dialogs_text(project, charset, text);
     return whole && !dir.overrun;
 }
 
@@ -113,7 +116,7 @@ void ds_vba_text(DsOle *project, DsText *text)
     g_autoptr(GBytes) stream = ds_ole_bytes(storage, "dir");
     g_autoptr(GString) dir = g_string_new(NULL);
     gboolean whole = decompress(ds_cursor_of(stream), dir);
-    if (!read_modules(storage, ds_cursor(dir->str, dir->len), text) || !whole)
+    if (!read_project(project, ds_cursor(dir->str, dir->len), text) || !whole)
         note_damage(text);
 }
 

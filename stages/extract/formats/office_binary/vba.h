@@ -1,4 +1,4 @@
-/* The source of macros ([MS-OVBA]). Damage is noted in `text`. */
+/* The source and the dialogs of macros ([MS-OVBA]). Damage is noted in `text`. */
 #pragma once
 
 #include "stages/extract/formats/office_binary/ole.h"

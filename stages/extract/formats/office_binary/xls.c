@@ -70,10 +70,12 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     Xls *xls = (Xls *)reader;
     g_autoptr(GPtrArray) caches = load_caches(xls);
-    gboolean whole = ds_biff_text(ds_cursor_of(xls->workbook), caches, text);
+    g_autoptr(DsWorkbook) workbook = ds_workbook_new(text);
+    gboolean whole = ds_biff_text(ds_cursor_of(xls->workbook), caches, workbook);
     g_autoptr(GBytes) controls = ds_ole_bytes(xls->office.ole, "Ctls");
     ds_controls_text(controls, text);
     ds_vba_text(ds_ole_storage(xls->office.ole, "_VBA_PROJECT_CUR"), text);
+    ds_workbook_show_kept(workbook);
     return ds_office_check(&xls->office, whole, error);
 }
 

@@ -347,7 +347,7 @@ static const DsRule rules[] = {
     {DS_NS_SHEET, "d", 0, '\t', on_pivot_item},
     {DS_NS_SHEET, "cacheField", 0, '\n', on_pivot_field},
     {DS_NS_SHEET, "oc", 0, '\n'},
-    {DS_NS_SHEET, "nc", DS_RULE_SKIP},
+    {DS_NS_SHEET, "nc", 0, '\n'}, /* also each cell of a deleted row */
     {DS_NS_SHEET, "header", .attributes = {"userName"}},
     {DS_NS_SHEET, "dbPr", .attributes = {"connection", "command"}},
     {DS_NS_SHEET, "webPr", .attributes = {"url"}},

@@ -248,7 +248,7 @@ void ds_parts_read(DsPackage *package, const char *main_part, DsRole role, DsTex
     read_strays(&root, is_damaged(text));
     for (guint i = 0; i < templates->len; i++)
         read_part(&root, templates->pdata[i], DS_ROLE_TEMPLATE);
-    ds_workbook_show_kept(workbook);
     if (is_damaged(text))
         ds_workbook_show_unused_strings(workbook);
+    ds_workbook_show_kept(workbook);
 }

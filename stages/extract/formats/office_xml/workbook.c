@@ -6,10 +6,7 @@
 
 /* The top bit of a string's end says that a cell has shown it. */
 #define SHOWN 0x80000000U
-
-/* In a text longer than this, kept values wait for the last sheet, so that --maxContentLength cuts them first. */
-#define SHORT_TEXT (1 << 20)
-#define MAX_KEPT (32 << 20)
+#define MAX_KEPT (128 << 20)
 
 DsWorkbook *ds_workbook_new(DsText *text)
 {
@@ -107,10 +104,14 @@ void ds_workbook_keep(DsWorkbook *workbook, const char *value)
     guint32 *recent = &workbook->recently_kept[g_str_hash(value) % DS_RECENTLY_KEPT];
     if (strncmp(kept->str + *recent, value, size) == 0 && kept->str[*recent + size] == '\t')
         return;
+    if (kept->len > MAX_KEPT)
+        return;
     *recent = kept->len;
     g_string_append_c(g_string_append_len(kept, value, (gssize)size), '\t');
     if (kept->len > MAX_KEPT)
-        ds_workbook_show_kept(workbook);
+        ds_text_problem(workbook->text,
+                        g_error_new(DS_CAUSE, DS_CAUSE_EXPANSION,
+                                    "what its cells hold but do not show takes more than %d MB", MAX_KEPT >> 20));
 }
 
 void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula)
@@ -124,8 +125,6 @@ void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula)
 
 void ds_workbook_start_sheet(DsWorkbook *workbook, const char *name)
 {
-    if (ds_text_size(workbook->text) + workbook->kept->len < SHORT_TEXT)
-        ds_workbook_show_kept(workbook);
     ds_text_page(workbook->text);
     ds_text_append(workbook->text, name, -1);
     ds_text_separate(workbook->text, '\n');

@@ -42,12 +42,12 @@ void ds_workbook_show_number(DsWorkbook *workbook, guint format, double value);
 /* The same for a number that XML holds. Anything else is written as it is. */
 void ds_workbook_show_numeral(DsWorkbook *workbook, guint format, const GString *numeral);
 
-/* Keeps a value, or the strings in the text of a formula, to follow the sheet's cells, so that it parts no row. Most
- * repeats are dropped. Each may be NULL. */
+/* Keeps a value, or the strings in the text of a formula, for the end of the text. Most repeats are dropped. Each
+ * may be NULL. */
 void ds_workbook_keep(DsWorkbook *workbook, const char *value);
 void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula);
 
-/* Writes what is still kept, after the last sheet. */
+/* Writes what was kept. This comes after all other text, so that --maxContentLength cuts it first. */
 void ds_workbook_show_kept(DsWorkbook *workbook);
 
 /* Starts a page with the sheet's name, which may be NULL. */

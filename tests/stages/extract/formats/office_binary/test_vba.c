@@ -53,6 +53,37 @@ static void word_2003_xml_holds_its_macros_as_active_mime(void **state)
                         DS_STATE_READ, "Kill ledger");
 }
 
+/* With a font, a label and a strip of tabs, whose data is `objects`; and a frame inside. */
+static GString *project_with_dialog(GString *objects)
+{
+    GString *form = put(NULL, "hhii", 0x400, 8, 1 << 20, 0xffff);
+    put(form, "izzbsh", 0x0be35203, 12, 10, 6, "Tahoma", 0);
+    put(form, "iibbbb", 2, 56, 0, 0x82, 1, 0);
+    put(form, "hhiiiiiss", 0, 28, 0x8a1, 0x80000004, 16, 21, 0x80000004, "Name", "hint");
+    put(form, "hhiiii", 0, 16, 0xa4, 2, 32, 18);
+    GString *frame = put(NULL, "hhiiiwii", 0x400, 16, 1 << 19 | 1 << 6, 0x8000, 4, "Да", 0, 0);
+    return compound_of((OleStream[]){{"VBA/dir", vba_dir()},
+                                     {"VBA/Module", vba_module("Beep")},
+                                     {"Form/\003VBFrame", put(NULL, "s", "Begin\r\n   Caption  =  \"\xdf\"\r\nEnd")},
+                                     {"Form/f", form},
+                                     {"Form/o", objects},
+                                     {"Form/i01/f", frame},
+                                     {"Form/i01/o", put(NULL, "z", 4)},
+                                     {0}});
+}
+
+static void a_dialog_gives_its_title_and_captions(void **state)
+{
+    GString *objects = put(NULL, "hhiis", 0x200, 12, 1 << 3, 0x80000004, "Paid");
+    put(objects, "hhiiisziwz", 0x200, 24, 1 << 5, 16, 0x80000003, "One", 1, 2, "Ян", 4);
+    assert_binary_reads(project_with_dialog(objects), DS_STATE_READ, "Beep\nЯ\nhint\nPaid\nOne\nЯн\nДа");
+}
+
+static void a_dialog_without_its_controls_is_damage(void **state)
+{
+    assert_binary_reads(project_with_dialog(put(NULL, "z", 4)), DS_STATE_PARTIAL, "Beep\nЯ\nhint\nДа");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -61,6 +92,8 @@ int main(void)
         cmocka_unit_test(a_copy_from_before_the_start_is_damage),
         cmocka_unit_test(macros_follow_a_documents_text),
         cmocka_unit_test(word_2003_xml_holds_its_macros_as_active_mime),
+        cmocka_unit_test(a_dialog_gives_its_title_and_captions),
+        cmocka_unit_test(a_dialog_without_its_controls_is_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,13 +60,13 @@ static void text_beside_the_cells_is_read(void **state)
     assert_binary_reads(workbook(nothing(), sheet), DS_STATE_READ, "Hidden\nSecret\ncomment\nAnn\nSales\nhttp://a");
 }
 
-static void a_tracked_change_gives_the_old_value(void **state)
+static void a_tracked_change_gives_both_values(void **state)
 {
     GString *log = biff_record(NULL, BIFF_RRD_CHG_CELL,
                                put(NULL, "zh@GG", 14, 3 << 3 | 3, 28, wide_string("before"), wide_string("after")));
     GString *file =
         compound_of((OleStream[]){{"Workbook", xls_stream(nothing(), nothing())}, {"Revision Log", log}, {0}});
-    assert_binary_reads(file, DS_STATE_READ, "Hidden\nbefore");
+    assert_binary_reads(file, DS_STATE_READ, "Hidden\nbefore\nafter");
 }
 
 static void excel_2_has_formats_in_its_cells(void **state)
@@ -133,7 +133,7 @@ int main(void)
         cmocka_unit_test(cells_read_as_they_are_shown),
         cmocka_unit_test(a_shared_string_goes_on_in_another_width),
         cmocka_unit_test(text_beside_the_cells_is_read),
-        cmocka_unit_test(a_tracked_change_gives_the_old_value),
+        cmocka_unit_test(a_tracked_change_gives_both_values),
         cmocka_unit_test(excel_2_has_formats_in_its_cells),
         cmocka_unit_test(excel_5_is_read_in_its_code_page),
         cmocka_unit_test(a_lost_sheet_leaves_its_strings),

@@ -137,7 +137,7 @@ static void excel_2003_xml_shows_its_cells_by_their_styles(void **state)
     assert_reads_as(document, "Q1\n17-May-07\t25.0%\tend\nso low\n2007-05-17\t0.25");
 }
 
-static void what_cells_do_not_show_is_given_once_on_their_own_page(void **state)
+static void what_cells_do_not_show_is_given_once_at_the_end(void **state)
 {
     g_autoptr(DsDocument) document = read_package((Part[]){
         {"xl/workbook.xml", OOXML("workbook", "<sheet name='One' r:id='a'/><sheet name='Two' r:id='b'/>")},
@@ -150,7 +150,7 @@ static void what_cells_do_not_show_is_given_once_on_their_own_page(void **state)
         {"xl/m.xml", OOXML("macrosheet", "<row><c t='b'><f>EXEC(A1)</f><v>0</v></c></row>")},
         {0},
     });
-    assert_reads_as(document, "One\n1,000.00\t1,000.00\there\n1000\thttp://a\nTwo\nFALSE\t=EXEC(A1)");
+    assert_reads_as(document, "One\n1,000.00\t1,000.00\there\nTwo\nFALSE\t=EXEC(A1)\n1000\thttp://a");
 }
 
 static void a_pivot_cache_gives_the_rows_of_its_source(void **state)
@@ -183,6 +183,46 @@ static void a_binary_workbook_gives_its_formulas_strings_and_its_pivot_cache(voi
     assert_reads_as(document, "TRUE\nQ\n1.5\nok");
 }
 
+static void the_limit_cuts_plain_values_before_a_later_sheet(void **state)
+{
+    Part parts[] = {
+        {"xl/workbook.xml", OOXML("workbook", "<sheet name='One' r:id='a'/><sheet name='Two' r:id='b'/>")},
+        {"xl/_rels/workbook.xml.rels", RELATIONSHIPS(RELATIONSHIP("a", "worksheet", "worksheets/sheet1.xml")
+                                                         RELATIONSHIP("b", "worksheet", "2.xml"))},
+        STYLES,
+        SHEET("<row><c s='2'><v>1000</v></c></row>", ""),
+        {"xl/2.xml", OOXML("worksheet", "<row><c t='str'><v>bribe</v></c></row>")},
+        {0},
+    };
+    g_autoptr(GPtrArray) documents = read_parts(parts, &(ReadOptions){.max_content_length = 22});
+    assert_string_equal(((DsDocument *)documents->pdata[0])->content, "One\n1,000.00\nTwo\nbribe");
+}
+
+static void a_tracked_deletion_gives_the_cells_of_its_row(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        {"xl/workbook.xml", OOXML("workbook", "")},
+        {"xl/_rels/workbook.xml.rels", RELATIONSHIPS(RELATIONSHIP("l", "revisionLog", "log.xml"))},
+        {"xl/log.xml",
+         OOXML("revisions", "<rrc action='deleteRow'><rcc rId='0'><nc><is><t>gone</t></is></nc></rcc></rrc>")},
+        {0},
+    });
+    assert_reads_as(document, "gone");
+}
+
+static void a_binary_workbook_gives_the_cells_of_its_tracked_changes(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        BINARY("xl/workbook.bin", "\0\0"),
+        {"xl/_rels/workbook.bin.rels", RELATIONSHIPS(RELATIONSHIP("h", "revisionHeaders", "h.bin"))},
+        BINARY("xl/h.bin", "\x9b\3\0"),
+        {"xl/_rels/h.bin.rels", RELATIONSHIPS(RELATIONSHIP("l", "revisionLog", "l.bin"))},
+        BINARY("xl/l.bin", "\x99\3\0\x06\x10\0\0\0\0\0\0\0\0\2\0\0\0n\0o\0\x9a\3\0"),
+        {0},
+    });
+    assert_reads_as(document, "no");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,9 +235,12 @@ int main(void)
         cmocka_unit_test(the_strings_of_a_lost_sheet_are_kept),
         cmocka_unit_test(a_binary_workbook_reads_as_the_xml_one),
         cmocka_unit_test(excel_2003_xml_shows_its_cells_by_their_styles),
-        cmocka_unit_test(what_cells_do_not_show_is_given_once_on_their_own_page),
+        cmocka_unit_test(what_cells_do_not_show_is_given_once_at_the_end),
         cmocka_unit_test(a_pivot_cache_gives_the_rows_of_its_source),
         cmocka_unit_test(a_binary_workbook_gives_its_formulas_strings_and_its_pivot_cache),
+        cmocka_unit_test(the_limit_cuts_plain_values_before_a_later_sheet),
+        cmocka_unit_test(a_tracked_deletion_gives_the_cells_of_its_row),
+        cmocka_unit_test(a_binary_workbook_gives_the_cells_of_its_tracked_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
