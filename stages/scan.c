@@ -198,6 +198,9 @@ static gboolean visit_entries(Scan *scan, DIR *listing, const Folder *folder, GE
             g_ptr_array_add(names, g_string_chunk_insert(storage, entry->d_name));
     if (errno && !pass_over_errno(scan, errno, error))
         return FALSE;
+    /* A disk that was unmounted before the scan came to it leaves an empty folder. */
+    if (!names->len && !ds_mounts_blame_file(scan->mounts, scan->path->str, ENOENT, error))
+        return FALSE;
     g_ptr_array_sort(names, by_name);
 
     gsize own_size = scan->path->len;

@@ -114,15 +114,19 @@ def test_a_read_error_in_a_worker_is_not_taken_for_damage_or_a_crash(ds, mount_d
 
 
 @pytest.mark.parametrize("inner", ["", "inner"], ids=["the folder", "a disk inside it"])
-def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_disk, in_memory, inner):
+@pytest.mark.parametrize(("stage", "steps"), [("SCAN", "1"), ("INDEX", "5")])
+def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_disk, in_memory, inner, stage, steps):
     data = in_memory / "data"
     disk = mount_disk(data / inner, 16)
     write_leak(disk.path)
     (disk.path / "a.mbox").write_bytes(mbox(map(plain_mail, range(1000, 1600))))
     clean = Ds(in_memory / "clean")
     clean("index", data)
-    pause = {"PAUSE_STAGE": "INDEX", "PAUSE_STEPS": "5"}
-    running = ds.start("index", data, "--parallelism", 2, env=preload("pause") | pause)
+    pause = {"PAUSE_STAGE": stage, "PAUSE_STEPS": steps}
+    command = ["stage", "run", "--dataDir", data, "--parallelism", 2, "--stages"]
+    if stage == "INDEX":
+        ds(*command, "SCAN")
+    running = ds.start(*command, stage, env=preload("pause") | pause)
     assert has_paused(running)
     disk.unmount()
     running.send_signal(signal.SIGCONT)
