@@ -131,7 +131,7 @@ def test_a_source_that_is_unmounted_and_brought_back_loses_nothing(ds, mount_dis
     disk.unmount()
     running.send_signal(signal.SIGCONT)
     assert b"mount it again" in running.communicate()[1] and running.returncode == 1
-    assert set(ds.gaps().values()) <= {"link"}
+    assert set(ds.gaps()) <= {"nowhere"}
     # Someone repeats the command too soon, and later once more when a container is half read.
     ds("index", data, check=False)
     assert disk.mount()
