@@ -12,14 +12,13 @@ from contextlib import closing
 from pathlib import Path
 
 from harness import Bench
+from real_documents import real_documents
 from servers import OpenSearch
 
 
-def write_files(folder: Path, count: int) -> None:
+def write_files(folder: Path, count: int, manuals: list[Path]) -> None:
     chooser = random.Random(1)
-    words = ["".join(chooser.choices("etaoinshrdlucm", k=chooser.randint(2, 9))) for _ in range(20_000)]
-    weights = [1 / rank for rank in range(1, len(words) + 1)]
-    text = chooser.choices(words, weights, k=1_000_000)
+    text = [word for manual in manuals for word in manual.read_text(errors="replace").split() if len(word) < 20]
     for number in range(count):
         start = chooser.randrange(len(text) - 400)
         (folder / f"{number}.txt").write_text(f"{number} " + " ".join(text[start : start + 400]))
@@ -48,7 +47,9 @@ def put_one_by_one(server: OpenSearch, index: str, documents: list[bytes]) -> fl
 
 def run(bench: Bench) -> None:
     count = bench.scaled(20_000)
-    files = bench.input(f"prose-{count}", lambda folder: write_files(folder, count))
+    files = bench.input(
+        f"passages-{count}", lambda folder: write_files(folder, count, real_documents(bench, "second").txt)
+    )
     documents = subprocess.check_output([bench.ds, "extract", files], stderr=subprocess.DEVNULL).splitlines()
     server = OpenSearch()
     server.java_options = "-Xms1g -Xmx1g"
@@ -62,6 +63,6 @@ def run(bench: Bench) -> None:
             ours.append(count / bench.time([bench.ds, "index", files, "-P", f"bulk-{number}", *where], rounds=1).wall)
             theirs.append(count / put_one_by_one(server, f"single-{number}", documents))
     bulk, single = statistics.median(ours[1:]), statistics.median(theirs[1:])
-    bench.report("`ds index` of 2.6 KB files into OpenSearch", bulk, "documents a second")
+    bench.report("`ds index` of files of 400 words into OpenSearch", bulk, "documents a second")
     bench.report("A GET, a HEAD and a PUT for each of those documents", single, "documents a second")
     bench.report("`ds index` against those three requests", bulk / single, "times", least=3)

@@ -27,7 +27,7 @@ def texts_of(result: Any) -> list[str]:
 def lines_of(file: Path) -> str:
     try:
         texts = texts_of(kreuzberg.extract_file_sync(file, config=CONFIG))
-    except (kreuzberg.KreuzbergError, RuntimeError, ValueError, OSError) as problem:
+    except BaseException as problem:  # a panic in its Rust code is no Exception, and would hang the pool
         print(f"Kreuzberg could not read {file}: {problem}", file=sys.stderr)
         texts = []
     return "".join(json.dumps({"path": str(file), "content": text}) + "\n" for text in texts)

@@ -20,6 +20,7 @@ def run(bench: Bench) -> None:
     folder = bench.input(
         f"pst-{count}", lambda made: subprocess.check_call([bench.build / "pst_maker", str(count), made / "a.pst"])
     )
+    bench.warm(folder)
     name = f"PST of {count:,} messages"
     extract: list[str | Path] = [bench.ds, "extract", folder]
     bench.report(f"{name}: first document after", seconds_to_first_document(extract), "s", most=2)
