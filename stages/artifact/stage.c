@@ -65,12 +65,13 @@ static DsArtifactTypes kinds_due(Artifact *self, const DsDocument *document)
     return due;
 }
 
-static gboolean make_all(Hand *hand, const DsDocument *document, GError **error)
+static gboolean make_again_if_changed(Hand *hand, const DsDocument *document, DsArtifactTypes made, GError **error);
+
+static gboolean make(Hand *hand, const DsDocument *document, DsArtifactTypes due, GError **error)
 {
     Artifact *self = hand->self;
     if (ds_run_stopping(hand->run))
         return ds_fail_interrupted(error);
-    DsArtifactTypes due = kinds_due(self, document);
     if (!due)
         return TRUE;
     g_autoptr(DsDraft) draft = ds_draft_new(self->artifacts, error);
@@ -89,7 +90,21 @@ static gboolean make_all(Hand *hand, const DsDocument *document, GError **error)
         return FALSE;
     self->written += __builtin_popcount(due);
     ds_run_submit(hand->run, &self->stage, g_steal_pointer(&outcome));
-    return TRUE;
+    return make_again_if_changed(hand, document, due, error);
+}
+
+/* INDEX may have written the document again meanwhile, and its newer pages may be what was just replaced. */
+static gboolean make_again_if_changed(Hand *hand, const DsDocument *document, DsArtifactTypes made, GError **error)
+{
+    DsIndex *index = hand->self->project->index;
+    g_autoptr(DsDocument) now = NULL;
+    if (!index->get(index, document->id, document->root_id, &now, error))
+        return FALSE;
+    DsArtifactTypes due = 0;
+    for (DsArtifactTypes kind = DS_ARTIFACT_STRUCTURE; now && kind <= DS_ARTIFACT_PAGE; kind <<= 1)
+        if (made & kind && !ds_artifact_is_current(hand->self->artifacts, kind, now))
+            due |= kind;
+    return make(hand, now, due, error);
 }
 
 typedef struct {
@@ -159,7 +174,7 @@ static gboolean make_for_reference(Hand *hand, const char *reference, GError **e
     g_autoptr(DsDocument) document = NULL;
     if (!ds_reference_get(hand->self->project->index, reference, &document, error))
         return FALSE;
-    return !document || (make_all(hand, document, error) &&
+    return !document || (make(hand, document, kinds_due(hand->self, document), error) &&
                          (document->level || !document->children || make_for_descendants(hand, document, error)));
 }
 

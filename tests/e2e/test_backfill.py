@@ -1,11 +1,14 @@
 """SCANIDX, ENQUEUEIDX, CATEGORIZE, ARTIFACT and the project commands, with no servers."""
 
 import json
+import os
+import signal
 import sqlite3
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from preloads import stopped_worker, with_first_worker_stopped
 from samples import mail, pdf, scan, zip_of
 
 DEED = pdf("deed <b> *of* trust")
@@ -85,6 +88,21 @@ def test_pages_are_written_again_once_ocr_has_changed_the_text(ds, data, tmp_pat
     assert (
         folder_of(tmp_path / "cache", ds.documents()["scan.pdf"]) / "structure/page-2.md"
     ).read_text().strip() == "Second sheet"
+
+
+def test_pages_that_were_read_before_ocr_do_not_replace_those_from_after(ds, data, tmp_path):
+    (data / "a.eml").write_bytes(mail("Scan", "see it", {"pages.tif": scan("First page", "Second page", kind="TIFF")}))
+    ds("index", data, "--ocr", "false")
+    stages = ["--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", "extractionLevel:0", "--queueName", "slow"]
+    program = with_first_worker_stopped(tmp_path / "programs")
+    slow = ds.start("stage", "run", *stages, "--artifactDir", tmp_path / "cache", program=program)
+    worker = stopped_worker(slow)
+    ds("index", data)
+    artifact(ds, tmp_path / "cache")
+    os.kill(worker, signal.SIGCONT)
+    assert slow.wait() == 0
+    artifact(ds, tmp_path / "clean")
+    assert files_in(tmp_path / "cache") == files_in(tmp_path / "clean")
 
 
 def test_index_writes_the_same_raw_artifacts_as_it_goes(ds, data, indexed, tmp_path):
