@@ -1,5 +1,7 @@
 #include "store/index/index.h"
 
+#include <string.h>
+
 void ds_index_close(DsIndex *index)
 {
     if (index)
@@ -22,4 +24,18 @@ void ds_bucket_free(DsBucket *bucket)
         return;
     g_free(bucket->value);
     g_free(bucket);
+}
+
+static int largest_first(gconstpointer left, gconstpointer right)
+{
+    const DsBucket *a = *(DsBucket *const *)left, *b = *(DsBucket *const *)right;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1) : strcmp(a->value, b->value);
+}
+
+GPtrArray *ds_buckets_keep_largest(GPtrArray *buckets, guint limit)
+{
+    g_ptr_array_sort(buckets, largest_first);
+    if (limit && buckets->len > limit)
+        g_ptr_array_set_size(buckets, (gint)limit);
+    return buckets;
 }

@@ -128,3 +128,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsIndex, ds_index_close)
 
 void ds_hit_free(DsHit *hit);
 void ds_bucket_free(DsBucket *bucket);
+
+/* Sorts DsBucket by falling count, then by value, and cuts them to `limit` (0: all). Returns `buckets`. */
+GPtrArray *ds_buckets_keep_largest(GPtrArray *buckets, guint limit);

@@ -44,12 +44,6 @@ static void add_buckets(GPtrArray *buckets, json_object *found)
     }
 }
 
-static gint compare_buckets(gconstpointer left, gconstpointer right)
-{
-    const DsBucket *a = *(DsBucket *const *)left, *b = *(DsBucket *const *)right;
-    return a->count != b->count ? (a->count < b->count ? 1 : -1) : strcmp(a->value, b->value);
-}
-
 /* `after` is NULL for the first page. Only a composite aggregation can list any number of values. */
 static char *aggregation(const Facet *facet, guint limit, json_object *after)
 {
@@ -92,8 +86,5 @@ GPtrArray *ds_elastic_facet(DsIndex *index, const DsQuery *query, const char *fi
             return NULL;
         add_buckets(buckets, ds_json_get(reply, "aggregations.values.buckets"));
     } while (ds_json_get(reply, "aggregations.values.after_key"));
-    g_ptr_array_sort(buckets, compare_buckets);
-    if (limit && buckets->len > limit)
-        g_ptr_array_set_size(buckets, (gint)limit);
-    return g_steal_pointer(&buckets);
+    return ds_buckets_keep_largest(g_steal_pointer(&buckets), limit);
 }

@@ -143,12 +143,6 @@ static void facet_shard(guint shard, gpointer data)
     end_shard(tally, connection);
 }
 
-static int compare_buckets(gconstpointer left, gconstpointer right)
-{
-    const DsBucket *a = *(DsBucket *const *)left, *b = *(DsBucket *const *)right;
-    return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : strcmp(a->value, b->value);
-}
-
 static const char *facet_column(const char *name)
 {
     static const struct {
@@ -185,8 +179,5 @@ GPtrArray *ds_embedded_facet(DsIndex *index, const DsQuery *query, const char *f
         g_free(key);
         g_ptr_array_add(sorted, bucket);
     }
-    g_ptr_array_sort(sorted, compare_buckets);
-    if (limit && sorted->len > limit)
-        g_ptr_array_set_size(sorted, (gint)limit);
-    return sorted;
+    return ds_buckets_keep_largest(sorted, limit);
 }

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import leak
 import pytest
 from PIL import Image
-from samples import zip_of
+from samples import mbox, plain_mail, zip_of
 from serving import serving, serving_the_leak
 
 SUBJECTS = ["search", "facet", "document", "text", "original", "page", "status", "report"]
@@ -181,6 +181,30 @@ def test_a_folder_has_its_copies_and_what_is_inside_them(ds, data):
             f'path:"{data}/b/sub"': ["own.txt"],
         }.items():
             assert server.titles(q=query) == titles, query
+
+
+@pytest.mark.parametrize("filler", [0, 10_000], ids=["few matches", "many"])
+def test_a_folder_counts_the_files_that_it_has_copies_of_once(ds, data, filler):
+    bundle = zip_of({"deed.txt": "harbour deed", "box.mbox": mbox(map(plain_mail, range(filler)))})
+    leak.write(data, {"a/x/bundle.zip": bundle, "a/x/only.txt": b"alone", "b/own.txt": b"own"})
+    ds("index", data)
+    leak.write(data, dict.fromkeys(["a/y/copy.zip", "b/1.zip", "b/deep/2.zip", "c/d/3.zip", "4.zip"], bundle))
+    ds("index", data)
+    inside = 3 + filler
+    with serving(ds) as server:
+        for asked, expected in [
+            ({}, {"a": inside + 1, "b": inside + 1, "c": inside}),
+            ({"q": "name:deed"}, {"a": 1, "b": 1, "c": 1}),
+            ({"q": "content:alone"}, {"a/x": 1}),
+            ({"q": "absent"}, {}),
+            ({"folder": data / "a"}, {"a/x": inside + 1, "a/y": inside}),
+            ({"folder": data / "b"}, {"b/deep": inside}),
+            ({"folder": data / "c"}, {"c/d": inside}),
+        ]:
+            counts = server.facet("folder", **asked)
+            assert counts == {str(data / name): count for name, count in expected.items()}, asked
+            for folder, count in counts.items():
+                assert server.ask("search", **asked | {"folder": folder})["total"] == count
 
 
 def test_the_command_for_all_copies_leads_to_the_same_project(ds, data):
