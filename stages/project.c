@@ -1,14 +1,8 @@
 #include "stages/project.h"
 
-#include <errno.h>
-#include <mntent.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "engine/error.h"
 #include "engine/files.h"
-#include "stages/sources.h"
+#include "stages/disks/mount_table.h"
 #include "store/index/open.h"
 
 static const char *const stage_names[DS_STAGE_COUNT] = {
@@ -63,21 +57,9 @@ static gboolean is_on_network(const char *folder)
         "fuse.gvfsd-fuse",
         NULL,
     };
-    g_autofree char *real = realpath(folder, NULL);
-    FILE *table = real ? setmntent("/proc/self/mounts", "re") : NULL;
-    if (!table)
-        return FALSE;
-    gsize longest = 0;
-    gboolean on_network = FALSE;
-    char line[3 * PATH_MAX];
-    for (struct mntent entry; getmntent_r(table, &entry, line, sizeof line);) {
-        if (ds_path_is_within(real, entry.mnt_dir) && strlen(entry.mnt_dir) >= longest) {
-            longest = strlen(entry.mnt_dir);
-            on_network = g_strv_contains(network_kinds, entry.mnt_type);
-        }
-    }
-    endmntent(table);
-    return on_network;
+    g_autoptr(GPtrArray) table = ds_mount_table();
+    const DsMount *mount = ds_mount_holding(table, folder);
+    return mount && g_strv_contains(network_kinds, mount->kind);
 }
 
 static gboolean prepare_folder(const DsProject *project, DsProjectNeeds needs, GError **error)

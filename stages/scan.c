@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/error.h"
+#include "stages/disks/mounts.h"
 #include "stages/extract/filter.h"
 #include "stages/folders.h"
 #include "stages/index/ledger.h"

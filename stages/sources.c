@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <mntent.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/error.h"
 #include "engine/files.h"
 
 enum {
@@ -89,72 +87,8 @@ char *ds_source_digest(DsDigester *digester, int fd, gboolean (*stop)(gpointer d
     return NULL;
 }
 
-struct DsMounts {
-    const char *const *paths;
-    struct stat *at_start; /* zeroed for a path that was missing */
-    GStrv mount_points;
-};
-
-static GStrv list_mount_points(void)
-{
-    g_autoptr(GStrvBuilder) points = g_strv_builder_new();
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    char line[3 * PATH_MAX];
-    for (struct mntent entry; table && getmntent_r(table, &entry, line, sizeof line);)
-        g_strv_builder_add(points, entry.mnt_dir);
-    if (table)
-        endmntent(table);
-    return g_strv_builder_end(points);
-}
-
-DsMounts *ds_mounts_new(const DsSettings *settings)
-{
-    DsMounts *mounts = g_new(DsMounts, 1);
-    mounts->paths = settings->data_paths;
-    mounts->mount_points = list_mount_points();
-    guint count = mounts->paths ? g_strv_length((char **)mounts->paths) : 0;
-    mounts->at_start = g_new0(struct stat, count);
-    for (guint i = 0; i < count; i++)
-        stat(mounts->paths[i], &mounts->at_start[i]);
-    return mounts;
-}
-
-void ds_mounts_free(DsMounts *mounts)
-{
-    g_strfreev(mounts->mount_points);
-    g_free(mounts->at_start);
-    g_free(mounts);
-}
-
 gboolean ds_path_is_within(const char *path, const char *folder)
 {
     gsize size = strlen(folder);
     return size && g_str_has_prefix(path, folder) && (!path[size] || path[size] == '/' || folder[size - 1] == '/');
-}
-
-static gboolean fail_for_lack_of(const char *folder, GError **error)
-{
-    return ds_fail(error, DS_ERROR_SURROUNDINGS, "%s has gone; plug it in or mount it again, and repeat the command",
-                   folder);
-}
-
-gboolean ds_mounts_blame_file(const DsMounts *mounts, const char *path, int code, GError **error)
-{
-    static const int not_the_file[] = {EMFILE, ENFILE, ENOMEM, ESTALE, ENOTCONN, ENODEV, EHOSTDOWN, ETIMEDOUT};
-    for (gsize i = 0; i < G_N_ELEMENTS(not_the_file); i++)
-        if (code == not_the_file[i])
-            return ds_fail(error, DS_ERROR_SURROUNDINGS, "cannot read %s: %s", path, g_strerror(code));
-    for (guint i = 0; mounts->paths && mounts->paths[i]; i++) {
-        const char *folder = mounts->paths[i];
-        struct stat now;
-        if (!S_ISREG(mounts->at_start[i].st_mode) && ds_path_is_within(path, folder) &&
-            (stat(folder, &now) != 0 || now.st_dev != mounts->at_start[i].st_dev))
-            return fail_for_lack_of(folder, error);
-    }
-    /* It may be on a disk inside a data folder, or have been queued by another run. */
-    g_auto(GStrv) mounted = code == ENOENT ? list_mount_points() : NULL;
-    for (char **point = mounts->mount_points; mounted && *point; point++)
-        if (ds_path_is_within(path, *point) && !g_strv_contains((const char *const *)mounted, *point))
-            return fail_for_lack_of(*point, error);
-    return TRUE;
 }

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "stages/extract/identity.h"
-#include "stages/settings.h"
 
 /* What tells, without reading it, that a file is as it was. Times are in nanoseconds. */
 typedef struct {
@@ -28,16 +27,6 @@ int ds_source_open(const char *path, DsFingerprint *fingerprint);
 
 /* The digest of an open file, or NULL with errno set: to EINTR once `stop`, which may be NULL, returns TRUE. */
 char *ds_source_digest(DsDigester *digester, int fd, gboolean (*stop)(gpointer data), gpointer data);
-
-/* The data folders and the mounted disks, as they were when the run began. */
-typedef struct DsMounts DsMounts;
-DsMounts *ds_mounts_new(const DsSettings *settings);
-void ds_mounts_free(DsMounts *mounts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsMounts, ds_mounts_free)
-
-/* Judges a failure, with errno `code`, to read `path`. If the file itself is to blame it returns TRUE; if its disk
- * has gone or the machine lacks something, it fails with DS_ERROR_SURROUNDINGS. */
-gboolean ds_mounts_blame_file(const DsMounts *mounts, const char *path, int code, GError **error);
 
 /* Whether `path` is `folder` or lies below it. */
 gboolean ds_path_is_within(const char *path, const char *folder);

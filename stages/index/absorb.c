@@ -225,6 +225,11 @@ static gboolean take_ocr(DsTask *task, const DsFrame *frame, GError **error)
     return TRUE;
 }
 
+static const char *input_path(const DsWork *work)
+{
+    return work->copy ? work->copy : work->request->path;
+}
+
 static gboolean stop_for_fault(DsTask *task, const DsFrame *frame, GError **error)
 {
     const DsWork *work = task->data;
@@ -233,7 +238,7 @@ static gboolean stop_for_fault(DsTask *task, const DsFrame *frame, GError **erro
         return ds_fail(error, DS_ERROR_SURROUNDINGS,
                        "cannot use the spool in %s: %.*s; make room there and repeat the command",
                        work->indexer->context.project->folder, size, frame->data);
-    if (!ds_mounts_blame_file(work->indexer->mounts, work->request->path, EIO, error))
+    if (!ds_mounts_blame_file(work->indexer->mounts, input_path(work), EIO, error))
         return FALSE;
     /* Hashing it again tells a file that changed from one with a bad sector. */
     ((DsWork *)task->data)->changed = TRUE;
@@ -321,9 +326,10 @@ gboolean ds_indexer_recover(DsStage *stage, DsTask *task, const DsFailure *failu
     DsWork *work = task->data;
     DsRequest *request = work->request;
     ds_ocr_cache_release(work->indexer->ocr_cache, work);
-    if (!ds_mounts_blame_file(work->indexer->mounts, request->path, 0, error))
+    gboolean lost_input = failure && failure->kind == DS_WORKER_LOST_INPUT;
+    if (!ds_mounts_blame_file(work->indexer->mounts, input_path(work), lost_input ? EIO : 0, error))
         return FALSE;
-    if (!ds_fingerprint_holds(&work->fingerprint, task->input) || (failure && failure->kind == DS_WORKER_LOST_INPUT)) {
+    if (!ds_fingerprint_holds(&work->fingerprint, task->input) || lost_input) {
         start_over(task);
         return TRUE;
     }

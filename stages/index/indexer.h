@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/lock.h"
+#include "stages/disks/mounts.h"
 #include "stages/index/conditions.h"
 #include "stages/index/ocr_cache.h"
 #include "stages/index/scheme.h"

@@ -1,16 +1,20 @@
 """File systems that a test mounts for itself. That needs root, and a test skips without it."""
 
+import fcntl
 import os
+import struct
 import subprocess
 
 import pytest
+
+FIBMAP = 1
 
 
 class Disk:
     """ext4 in an image file, which holds only what has been synced or written back."""
 
     def __init__(self, path, image, megabytes):
-        self.path, self.image = path, image
+        self.path, self.image, self.sound_blocks = path, image, 1
         path.mkdir(parents=True, exist_ok=True)
         options = ["-q", "-m0", "-b4096", "-i8192", "-Elazy_itable_init=0"]
         subprocess.run(["mkfs.ext4", *options, self.image, f"{megabytes}M"], check=True, capture_output=True)
@@ -37,15 +41,24 @@ class Disk:
             os.posix_fallocate(file.fileno(), 0, volume.f_bavail * volume.f_frsize - leaving)
         return ballast
 
+    def write_sound(self, name):
+        """Writes a file that lies before all later ones, and that `spoil` then leaves readable."""
+        with (self.path / name).open("wb") as file:
+            file.write(b"sound")
+            file.flush()
+            os.fsync(file.fileno())
+            (block,) = struct.unpack("i", fcntl.ioctl(file, FIBMAP, struct.pack("i", 0)))
+        self.sound_blocks = block + 1
+
     def spoil(self, offset=0, size=0):
-        """Makes reading that range of each file fail, by default all. Returns the function that ends this."""
+        """Makes reads fail, but for what the cache holds outside that range of each file. Returns the remedy."""
         device = subprocess.check_output(["findmnt", "-no", "SOURCE", self.path], text=True).strip()
         for path in filter(os.path.isfile, self.path.rglob("*")):
             with path.open("rb") as file:
                 os.fsync(file.fileno())
                 os.posix_fadvise(file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
         kept = self.image.read_bytes()
-        os.truncate(self.image, 4096)
+        os.truncate(self.image, 4096 * self.sound_blocks)
         subprocess.run(["losetup", "--set-capacity", device], check=True)
 
         def mend():

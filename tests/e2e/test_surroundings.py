@@ -40,8 +40,7 @@ def test_a_full_disk_under_one_part_of_the_state_stops_the_run(ds, data, mount_d
     disk = mount_disk(ds.state / "local-datashare" / place)
     (disk.path / "lost+found").rmdir()
     ds("index", data)
-    for number in range(300):
-        (data / f"{number}.txt").write_text(f"note {number}")
+    write_notes(data, 300)
     (data / "a.zip").write_bytes(zip_of({"b.zip": zip_of({"c.txt": b"spooled", "pad.txt": b" " * (17 << 20)}, 0)}))
     ballast = disk.fill(leaving=16 << 10)
     assert_stops_for_room(ds("index", data, "--spoolSize", "1G", check=False), ds.state)
@@ -99,11 +98,65 @@ def test_a_read_error_is_no_document_and_the_next_run_tries_again(ds, mount_disk
     assert ds.gaps() == {} and len(ds.search("sector")) == 1
 
 
-@pytest.mark.parametrize(("size", "bad"), [(1 << 10, ()), (9 << 20, (4 << 20, 2 << 20))], ids=["read", "mapped"])
-def test_a_read_error_in_a_worker_is_not_taken_for_damage_or_a_crash(ds, mount_disk, in_memory, size, bad):
+def write_notes(folder, count):
+    for number in range(count):
+        (folder / f"{number}.txt").write_text(f"note {number}")
+
+
+def assert_stops_for_disk(code, messages, disk):
+    assert code == 1 and f"the disk at {disk.path} fails every read" in messages, messages
+
+
+def test_a_long_row_of_bad_files_is_only_gaps_while_their_disk_reads_another(ds, mount_disk, in_memory):
+    disk = mount_disk(in_memory / "disk", 16)
+    disk.write_sound("z.txt")
+    write_notes(disk.path, 300)
+    disk.spoil()
+    for _ in range(2):
+        ds("index", disk.path)
+        assert list(ds.gaps().values()) == ["unreadable"] * 300 and set(ds.documents()) == {"z.txt"}
+
+
+@pytest.mark.parametrize("remedy", ["mend", "unmount"])
+def test_a_disk_that_fails_every_read_stops_the_run_and_makes_no_gap(ds, mount_disk, in_memory, remedy):
+    data = in_memory / "data"
+    disk = mount_disk(data / "disk", 16)
+    write_notes(disk.path, 20)
+    (data / "elsewhere.txt").write_text("on a sound disk")
+    with (disk.path / "hollow").open("wb") as hollow:
+        hollow.truncate(1 << 20)
+    mend = disk.spoil()
+    for _ in range(2):
+        run = ds("index", data, "--exclude", "hollow", check=False)
+        assert_stops_for_disk(run.returncode, run.stderr, disk)
+        assert set(ds.gaps()) <= {"hollow"}
+    (mend if remedy == "mend" else disk.unmount)()
+    ds("index", data, "--exclude", "hollow")
+    assert len(ds.search("sound")) == 1 and len(ds.search("note")) == (20 if remedy == "mend" else 0)
+
+
+@pytest.mark.parametrize(("size", "bad"), [(9 << 10, ()), (9 << 20, (4 << 20, 2 << 20))], ids=["read", "mapped"])
+def test_a_disk_that_fails_under_a_worker_stops_the_run_whatever_is_cached(ds, mount_disk, in_memory, size, bad):
     disk = mount_disk(in_memory / "disk", 24)
     (disk.path / "a.pdf").write_bytes(pdf(f"sector) Tj {' ' * size}("))
     running = ds.start("index", disk.path, program=with_first_worker_stopped(in_memory / "programs"))
+    worker = stopped_worker(running)
+    mend = disk.spoil(*bad)
+    os.kill(worker, signal.SIGCONT)
+    messages = running.communicate()[1].decode()
+    assert_stops_for_disk(running.returncode, messages, disk)
+    assert ds.gaps() == {}
+    mend()
+    ds("index", disk.path)
+    assert len(ds.search("sector")) == 1
+
+
+@pytest.mark.parametrize(("size", "bad"), [(1 << 10, ()), (9 << 20, (4 << 20, 2 << 20))], ids=["read", "mapped"])
+def test_a_read_error_in_a_worker_is_not_taken_for_damage_or_a_crash(ds, mount_disk, in_memory, size, bad):
+    disk = mount_disk(in_memory / "disk", 24)
+    disk.write_sound("z.txt")
+    (disk.path / "a.pdf").write_bytes(pdf(f"sector) Tj {' ' * size}("))
+    running = ds.start("index", disk.path / "a.pdf", program=with_first_worker_stopped(in_memory / "programs"))
     worker = stopped_worker(running)
     mend = disk.spoil(*bad)
     os.kill(worker, signal.SIGCONT)
