@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import signal
 from pathlib import Path
 
@@ -105,6 +106,38 @@ def test_a_missing_pipeline_stops_the_run_before_any_work(ds, data, tmp_path):
     assert result.returncode == 1
     assert "run `ds nlp fetch CORENLP" in result.stderr
     assert ds.export() == []
+
+
+SLOW_CONDA = """#!/bin/sh
+echo "$1" >> "$0.calls"
+[ "$1" = install ] && exit
+mkdir "$4" "$4/conda-meta" && cp -a "$0.payload"/* "$4" || exit
+touch "$0.busy"
+until [ -e "$0.go" ]; do sleep 0.05; done
+"""
+
+
+@pytest.mark.parametrize(("killed", "calls"), [(False, "create install"), (True, "create create")])
+def test_a_fetch_waits_for_another_and_a_half_made_folder_is_not_used(ds, data, stand_in, tmp_path, killed, calls):
+    conda = tmp_path / "micromamba"
+    conda.write_text(SLOW_CONDA)
+    conda.chmod(0o755)
+    (tmp_path / "nlp/spacy").rename(f"{conda}.payload")
+    write(data, a=ENGLISH)
+    ds("index", data)
+    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    first = ds.start("nlp", "fetch", "SPACY", env=path)
+    wait_until(conda.with_suffix(".busy").exists)
+    assert "not installed" in tag(ds, "SPACY", check=False).stderr
+    second = ds.start("nlp", "fetch", "SPACY", env=path)
+    assert any(b"Waiting for another fetch" in line for line in second.stderr)
+    if killed:
+        ds.kill(first)
+    conda.with_suffix(".go").touch()
+    assert second.wait() == 0 and first.wait() == (-signal.SIGKILL if killed else 0)
+    assert conda.with_suffix(".calls").read_text().split() == calls.split()
+    tag(ds, "SPACY")
+    assert tagged(ds) == {"a"}
 
 
 def test_offsets_hold_across_pieces(ds, data, stand_in):

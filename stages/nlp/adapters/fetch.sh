@@ -5,6 +5,8 @@ set -euo pipefail
 folder=$1/$2
 pipeline=$2
 shift 2
+# While this file exists the folder is not used. stages/nlp/library.c looks for it.
+unfinished=$folder.unfinished
 
 fail() {
     echo "ds: $*" >&2
@@ -27,6 +29,7 @@ fetch_jars() {
     mvn --batch-mode --quiet --strict-checksums --file "$work/pom.xml" -DoutputDirectory="$work/jars" \
         org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies >&2
     # Only whole files get where a run looks.
+    [[ -d $folder/jars ]] || touch "$unfinished"
     mkdir -p "$folder/jars"
     mv "$work"/jars/* "$folder/jars"
     rm -r "$work"
@@ -58,8 +61,19 @@ fetch_spacy() {
     done
     conda=$(command -v micromamba || command -v mamba || command -v conda) ||
         fail "this needs micromamba, mamba or conda; see https://mamba.readthedocs.io"
+    [[ ! -e $unfinished ]] || rm -rf "$folder"
     [[ ! -d $folder/conda-meta ]] || action=install
+    rmdir "$folder" 2>/dev/null || true
+    [[ -e $folder ]] || touch "$unfinished"
     "$conda" "$action" --yes --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}" >&2
 }
 
+mkdir -p "${folder%/*}"
+exec {lock}>>"$folder.lock"
+flock --nonblock "$lock" || {
+    echo "Waiting for another fetch into $folder" >&2
+    flock "$lock"
+}
 "fetch_$pipeline" "$@"
+sync --file-system "$folder"
+rm -f "$unfinished"
