@@ -23,7 +23,7 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 DS_VERSION="${PROJECT_V
 add_compile_options(-Wall -Wextra $<$<OR:$<BOOL:${DS_TESTS}>,$<BOOL:${DS_FUZZ}>>:-Werror>)
 add_compile_options(-Wshadow -Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers
                     -fstack-protector-strong "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
-# Each program loads only the libraries that it calls: `ds search` never pays for the parsers.
+# Each program and module loads only the libraries that it calls.
 add_link_options(LINKER:--as-needed)
 add_link_options(LINKER:-z,relro,-z,now)
 if(DS_SANITIZE OR DS_FUZZ)
@@ -38,11 +38,23 @@ if(DS_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c store/*.c stages/*.c stages/*.cc)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c store/*.c stages/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/worker_main\\.c$")
 add_library(docsieve STATIC ${library_sources})
-target_include_directories(docsieve PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 include(tools/cmake/libraries.cmake)
+target_link_libraries(docsieve PUBLIC libraries)
+
+# A C++ file is a shim around a library. It is compiled once, for the tests and for its module.
+file(GLOB_RECURSE shim_sources CONFIGURE_DEPENDS stages/*.cc)
+foreach(source IN LISTS shim_sources)
+  get_filename_component(name ${source} NAME_WE)
+  list(APPEND shims ${name})
+  add_library(shim_${name} OBJECT ${source})
+  set_target_properties(shim_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(shim_${name} PUBLIC libraries)
+  target_sources(docsieve PRIVATE $<TARGET_OBJECTS:shim_${name}>)
+endforeach()
 
 # A folder that builds more than library code says so in its own targets.cmake.
 file(GLOB_RECURSE target_files CONFIGURE_DEPENDS store/targets.cmake stages/targets.cmake cli/targets.cmake
@@ -50,6 +62,7 @@ file(GLOB_RECURSE target_files CONFIGURE_DEPENDS store/targets.cmake stages/targ
 foreach(target_file IN LISTS target_files)
   include(${target_file})
 endforeach()
+include(tools/cmake/modules.cmake)
 
 if(DS_TESTS OR DS_FUZZ)
   enable_testing()

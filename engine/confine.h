@@ -7,6 +7,7 @@ typedef struct {
     gint64 memory;               /* bytes; 0 for no cap */
     const char *scratch;         /* the one folder that it may write; may be NULL */
     const char *const *readable; /* folders beyond the system's own data, up to a NULL; may be NULL */
+    gboolean loads_first;        /* a worker loads every library beforehand, not each when it needs it */
 } DsConfinement;
 
 /* Afterwards the process can open no socket, start no program, signal no other process, and open no file but system

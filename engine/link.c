@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,6 +12,7 @@
 
 #include "engine/confine.h"
 #include "engine/files.h"
+#include "engine/modules/modules.h"
 #include "engine/pack.h"
 #include "engine/wire.h"
 
@@ -102,6 +104,11 @@ static void note_lack_of_memory(int signal_number)
     _exit(128 + signal_number);
 }
 
+static void note_lack_of_library(void)
+{
+    board_for_signals->lacked_library = TRUE;
+}
+
 /* Printing would overwrite errno, and nobody reads a worker's standard error. */
 static GLogWriterOutput drop_log(GLogLevelFlags level, const GLogField *fields, gsize count, gpointer data)
 {
@@ -115,6 +122,7 @@ static GLogWriterOutput drop_log(GLogLevelFlags level, const GLogField *fields, 
 static void watch_for_failures(DsBoard *board)
 {
     board_for_signals = board;
+    at_quick_exit(note_lack_of_library);
     g_log_set_writer_func(drop_log, NULL, NULL);
     static const int fatal_signals[] = {
         SIGABRT,
@@ -148,7 +156,8 @@ static const DsWorkerRole *start_role(Link *self, const DsWorkerRole *const *rol
 
     g_autoptr(GError) error = NULL;
     DsConfinement confinement = {ds_field_int(record, "memory"), scratch, (const char *const *)readable};
-    if (!*roles || g_strcmp0(version, DS_VERSION) != 0 || !ds_confine(&confinement, &error)) {
+    if (!*roles || g_strcmp0(version, DS_VERSION) != 0 ||
+        (ds_field_int(record, "load") && !ds_modules_load_all(&error)) || !ds_confine(&confinement, &error)) {
         const char *reason = error ? error->message : "ds-worker is of another version than ds; install both again";
         ds_wire_send(DS_WIRE_FRAMES_FD, DS_FRAME_REFUSAL, reason, strlen(reason), -1);
         _exit(1);

@@ -13,6 +13,7 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "engine/modules/modules.h"
 
 /* Any folder will do for building the new root on: what it covers has been opened already. */
 #define NEW_ROOT "/tmp"
@@ -66,6 +67,7 @@ static GArray *open_places(const char *scratch, const char *const *readable)
     GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
     g_array_set_clear_func(places, close_place);
     add_places(places, system_data, FALSE);
+    add_places(places, (const char *const[]){ds_modules_folder(), NULL}, FALSE);
     add_places(places, readable, FALSE);
     add_places(places, (const char *const[]){"/dev/null", scratch, NULL}, TRUE);
     return places;

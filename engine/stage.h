@@ -43,8 +43,9 @@ typedef enum {
     DS_WORKER_CRASHED,
     DS_WORKER_HUNG,
     DS_WORKER_OUT_OF_MEMORY,
-    DS_WORKER_KILLED,     /* from outside, as by the kernel when the machine has no memory left */
-    DS_WORKER_LOST_INPUT, /* a file that it had mapped could not be read: the disk's fault, not the item's */
+    DS_WORKER_KILLED,         /* from outside, as by the kernel when the machine has no memory left */
+    DS_WORKER_LOST_INPUT,     /* a file that it had mapped could not be read: the disk's fault, not the item's */
+    DS_WORKER_LACKED_LIBRARY, /* never blamed: the next worker loads them all first, or says why it cannot */
 } DsFailureKind;
 
 /* A worker died twice at the same mark, the second time with nothing else to do. */

@@ -27,6 +27,7 @@ typedef struct {
     atomic_uint beats;          /* grows while the worker gets on */
     atomic_llong time_limit_ms; /* for the time between two beats; 0 for none */
     atomic_bool out_of_memory;
+    atomic_bool lacked_library;
     atomic_bool others_idle; /* the one thing that the supervisor writes */
     guint32 mark_size;
     char mark[32 << 10];

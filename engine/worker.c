@@ -45,7 +45,12 @@ struct DsWorker {
     gint64 stalled_ms;
     gboolean hung;
     gboolean killed;
+    gboolean loads_first;
 };
+
+/* A worker at work may fail to load a library for want of memory, or because it lies beyond its reach, and may lie
+ * about it. One that loads them all before it is confined settles that. Global, as it holds for every stage. */
+static atomic_bool load_libraries_first;
 
 /* The user's environment may hold credentials, and its locale and zone must not change what is read. */
 static GStrv clean_environment(void)
@@ -133,6 +138,8 @@ DsWorker *ds_worker_start(const char *role, GBytes *setup, const DsConfinement *
     g_autoptr(DsWorker) worker = g_new0(DsWorker, 1);
     worker->requests = worker->frames = -1;
     worker->memory = confinement->memory;
+    /* Once confined, it would pass over the user's libraries for the system's. */
+    worker->loads_first = confinement->loads_first || load_libraries_first || g_getenv("LD_LIBRARY_PATH");
     if (!spawn(worker, error))
         return NULL;
     g_autoptr(GByteArray) greeting = g_byte_array_new();
@@ -141,6 +148,7 @@ DsWorker *ds_worker_start(const char *role, GBytes *setup, const DsConfinement *
     ds_record_string(&record, "role", role);
     ds_record_string(&record, "version", DS_VERSION);
     ds_record_int(&record, "memory", confinement->memory);
+    ds_record_int(&record, "load", worker->loads_first);
     ds_record_string(&record, "scratch", confinement->scratch);
     ds_record_strings(&record, "readable", confinement->readable);
     ds_record_bytes(&record, "setup", setup);
@@ -286,11 +294,17 @@ DsFailure ds_worker_failure(DsWorker *worker)
         failure.kind = DS_WORKER_LOST_INPUT;
     else if (board->out_of_memory)
         failure.kind = DS_WORKER_OUT_OF_MEMORY;
+    else if (board->lacked_library && !worker->loads_first)
+        failure.kind = DS_WORKER_LACKED_LIBRARY;
+    if (failure.kind == DS_WORKER_LACKED_LIBRARY)
+        load_libraries_first = TRUE;
     return failure;
 }
 
 guint ds_deaths_to_blame(DsFailureKind kind)
 {
+    if (kind == DS_WORKER_LACKED_LIBRARY)
+        return G_MAXUINT;
     return kind == DS_WORKER_KILLED ? KILLS_TO_BLAME : DEATHS_TO_BLAME;
 }
 

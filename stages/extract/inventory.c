@@ -6,7 +6,8 @@
 char *ds_inventory_of_formats(gint64 worker_memory, GError **error)
 {
     g_autoptr(GBytes) nothing = g_bytes_new_static("", 1);
-    g_autoptr(DsWorker) worker = ds_worker_start(DS_INVENTORY_ROLE, nothing, &(DsConfinement){worker_memory}, error);
+    DsConfinement confinement = {worker_memory, .loads_first = TRUE};
+    g_autoptr(DsWorker) worker = ds_worker_start(DS_INVENTORY_ROLE, nothing, &confinement, error);
     if (!worker)
         return NULL;
     ds_worker_request(worker, nothing, -1);

@@ -20,6 +20,7 @@ def with_wrapped_workers(folder, script):
     worker = folder / "ds-worker"
     worker.write_text(f"#!/bin/sh\n{script}\nexec '{BUILD}/ds-worker'\n")
     worker.chmod(0o755)
+    (folder / "modules").symlink_to(BUILD / "modules")
     return shutil.copy(BUILD / "ds", folder)
 
 
