@@ -189,6 +189,9 @@ gboolean ds_pipeline_extract(const DsSettings *settings, FILE *out, DsWatcher *w
     own.queue_type = DS_JOBS_MEMORY;
     own.queue_capacity = 0;
     own.artifacts = 0;
+    /* Opening the project would make this folder too, but wait for the disk to keep it. */
+    g_autofree char *project_folder = g_build_filename(folder, own.project, NULL);
+    g_mkdir_with_parents(project_folder, 0700);
 
     /* A reader that has had enough ends this program as it ends any, but only after the spool is gone. */
     sigset_t broken_pipe, before;

@@ -4,31 +4,45 @@
 #include <string.h>
 
 struct DsDigester {
+    char *name;
+    char *project;
+    /* NULL until the first digest: OpenSSL is slow to start, and a worker hashes only what containers hold. */
     EVP_MD *algorithm;
     EVP_MD_CTX *context;
-    char *project;
 };
 
 DsDigester *ds_digester_new(const char *algorithm, const char *project)
 {
     DsDigester *digester = g_new(DsDigester, 1);
-    *digester = (DsDigester){EVP_MD_fetch(NULL, algorithm, NULL), EVP_MD_CTX_new(), g_strdup(project)};
-    if (!digester->algorithm || !digester->context)
-        g_error("OpenSSL has no %s", algorithm);
+    *digester = (DsDigester){g_strdup(algorithm), g_strdup(project)};
     return digester;
 }
 
 void ds_digester_free(DsDigester *digester)
 {
-    EVP_MD_CTX_free(digester->context);
-    EVP_MD_free(digester->algorithm);
+    if (digester->context) {
+        EVP_MD_CTX_free(digester->context);
+        EVP_MD_free(digester->algorithm);
+    }
+    g_free(digester->name);
     g_free(digester->project);
     g_free(digester);
 }
 
+static void restart(DsDigester *digester)
+{
+    if (!digester->context) {
+        digester->algorithm = EVP_MD_fetch(NULL, digester->name, NULL);
+        digester->context = EVP_MD_CTX_new();
+    }
+    if (!digester->algorithm || !digester->context)
+        g_error("OpenSSL has no %s", digester->name);
+    EVP_DigestInit_ex2(digester->context, digester->algorithm, NULL);
+}
+
 void ds_digester_begin(DsDigester *digester)
 {
-    EVP_DigestInit_ex2(digester->context, digester->algorithm, NULL);
+    restart(digester);
     ds_digester_add(digester, digester->project, strlen(digester->project));
 }
 
@@ -52,7 +66,7 @@ char *ds_digester_end(DsDigester *digester)
 
 char *ds_digester_join(DsDigester *digester, const char *const *pieces, guint count)
 {
-    EVP_DigestInit_ex2(digester->context, digester->algorithm, NULL);
+    restart(digester);
     for (guint i = 0; i < count; i++)
         if (pieces[i])
             ds_digester_add(digester, pieces[i], strlen(pieces[i]));

@@ -31,7 +31,7 @@ def test_a_program_starts_with_only_what_every_run_needs(program):
     headers = subprocess.run(["readelf", "--dynamic", BUILD / program], capture_output=True, text=True, check=True)
     needed = set(re.findall(r"NEEDED.*\[lib(.*?)\.so", headers.stdout))
     assert "c" in needed
-    assert needed <= {"c", "m", "gcc_s", "glib-2.0", "seccomp", "crypto", "json-c", "lmdb", "msgpackc", "msgpack-c"}
+    assert needed <= {"c", "m", "gcc_s", "glib-2.0", "seccomp", "json-c", "lmdb", "msgpackc", "msgpack-c"}
 
 
 def test_libpff_can_see_the_functions_that_replace_its_own():

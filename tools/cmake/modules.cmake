@@ -1,8 +1,8 @@
 # Loading all our libraries takes longer than reading a small folder, so the programs load these when they first call
 # them. Each becomes a module, and so does each C++ file, which needs its libraries' data as well as their functions.
-set(late_libraries archive argon2 bfio bz2 curl deflate freetype gmime-3.0 gobject-2.0 gomp gsf-1 heif hiredis icui18n
-    icuuc isal jpeg lept leptonica lz4 lzma magic mdb microhttpd openjp2 pff png16 snappy sqlite3 ssl tesseract tiff
-    uchardet xml2 z zstd)
+set(late_libraries archive argon2 bfio bz2 crypto curl deflate freetype gmime-3.0 gobject-2.0 gomp gsf-1 heif hiredis
+    icui18n icuuc isal jpeg lept leptonica lz4 lzma magic mdb microhttpd openjp2 pff png16 snappy sqlite3 ssl tesseract
+    tiff uchardet xml2 z zstd)
 
 # Elsewhere the programs link their libraries as the tests do.
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
