@@ -6,7 +6,6 @@
 #include "store/index/query.h"
 
 enum {
-    SHORTEST_PREFIX = 6,
     LONGEST_NAME = 160,
     KEPT_ENDING = 24,
 };
@@ -33,10 +32,10 @@ static gboolean match_duplicate(const DsDuplicate *duplicate, gpointer data)
 DsDocument *ds_find_document(DsIndex *index, const char *given, GError **error)
 {
     g_autofree char *id = g_strstrip(g_ascii_strdown(given, -1));
-    if (strlen(id) < SHORTEST_PREFIX || id[strspn(id, "0123456789abcdef")]) {
+    if (strlen(id) < DS_SHORTEST_ID || id[strspn(id, "0123456789abcdef")]) {
         ds_fail(error, DS_ERROR_USAGE,
                 "\"%s\" is no id: give one that `ds search` printed, or at least its first %d digits", given,
-                SHORTEST_PREFIX);
+                DS_SHORTEST_ID);
         return NULL;
     }
     DsDocument *document = NULL;

@@ -4,6 +4,11 @@
 
 #include "store/metadata.h"
 
+enum {
+    DS_SHORT_ID = 12,   /* digits of an id that people are shown */
+    DS_SHORTEST_ID = 6, /* and that they must give */
+};
+
 typedef enum {
     DS_STATE_READ,
     DS_STATE_PARTIAL,

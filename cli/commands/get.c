@@ -93,7 +93,7 @@ static gboolean copy_listed(DsFetcher *fetcher, const DsDocument *document, cons
         return FALSE;
     }
     g_autofree char *own_name = ds_original_name(document);
-    g_autofree char *name = problem ? NULL : g_strdup_printf("%.12s-%s", document->id, own_name);
+    g_autofree char *name = problem ? NULL : g_strdup_printf("%.*s-%s", DS_SHORT_ID, document->id, own_name);
     g_autofree char *target = problem ? NULL : g_build_filename(folder, name, NULL);
     if (target && !save(original, target, error))
         return FALSE;

@@ -10,7 +10,6 @@
 
 enum {
     HITS_ON_A_PAGE = 10,
-    SHORT_ID = 12,
     TITLE_COLUMNS = 100,
 };
 
@@ -59,7 +58,7 @@ static void print_for_people(const DsHit *hit)
     g_autofree char *short_title = ds_shorten(safe_title, TITLE_COLUMNS), *date = ds_document_date(document, "%F  ");
     printf("%s%s%s  ", ds_style(stdout, DS_STYLE_BOLD), short_title, ds_style(stdout, DS_STYLE_PLAIN));
     g_autoptr(GString) facts = g_string_new(date);
-    g_string_append_printf(facts, "%.*s", SHORT_ID, document->id);
+    g_string_append_printf(facts, "%.*s", DS_SHORT_ID, document->id);
     if (hit->copies)
         g_string_append_printf(facts, "  +%u %s", hit->copies, hit->copies == 1 ? "copy" : "copies");
     print_styled(DS_STYLE_DIM, facts->str, -1);

@@ -8,13 +8,12 @@
 
 enum {
     COPIES_FOR_PEOPLE = 20,
-    SHORT_ID_SIZE = 12,
 };
 
 static void add_place(DsTable *table, const char *label, const char *id, const char *path, const char *location)
 {
     g_autofree char *place = ds_place_text(path, location);
-    g_autofree char *line = g_strdup_printf("%.*s  %s", SHORT_ID_SIZE, id, place);
+    g_autofree char *line = g_strdup_printf("%.*s  %s", DS_SHORT_ID, id, place);
     ds_table_row(table, label, line);
 }
 

@@ -6,7 +6,6 @@
 
 enum {
     MOST_FOLDERS_NAMED = 8,
-    SHORT_ID_SIZE = 12,
 };
 
 typedef struct {
@@ -99,7 +98,7 @@ static char *command_for(Group *self, const char *project_options)
     } else if (self->group.mends) {
         g_string_append_printf(command, " redo --cause %s", ds_cause_name(cause));
     } else if (self->first_id) {
-        g_string_append_printf(command, " get %.*s -o FILE", SHORT_ID_SIZE, self->first_id);
+        g_string_append_printf(command, " get %.*s -o FILE", DS_SHORT_ID, self->first_id);
     } else {
         g_string_append_printf(command, " report --cause %s --csv", ds_cause_name(cause));
     }

@@ -12,25 +12,35 @@
 #define MS "application/vnd.ms-"
 #define OOXML "application/vnd.openxmlformats-officedocument."
 
+enum {
+    MD5_DIGITS = 32 /* no hash is shorter */
+};
+
 static const char *const categories[] = {"AUDIO",        "DOCUMENT", "EMAIL",       "IMAGE", "OTHER",
                                          "PRESENTATION", "VIDEO",    "SPREADSHEET", NULL};
 
-/* Extensions that are not simply a part of their type's name. */
+/* Extensions that are not a part of their type's name, or are a part of other types' too. */
 static const struct {
     const char *extension, *type;
 } extensions[] = {
     {"accdb", "application/x-msaccess"},
+    {"apk", "application/vnd.android.package-archive"},
     {"avi", "video/x-msvideo"},
     {"bz2", "application/x-bzip2"},
+    {"c", "text/x-c"},
     {"chm", MS "htmlhelp"},
     {"doc", "application/msword"},
     {"docm", MS "word.document.macroenabled.12"},
     {"docx", OOXML "wordprocessingml.document"},
+    {"dotx", OOXML "wordprocessingml.template"},
     {"eml", "message/rfc822"},
+    {"fb2", "application/x-fictionbook+xml"},
     {"htm", "text/html"},
     {"ics", "text/calendar"},
+    {"jar", "application/java-archive"},
     {"jpg", "image/jpeg"},
     {"js", "text/javascript"},
+    {"lzh", "application/x-lha"},
     {"m4a", "audio/mp4"},
     {"md", "text/markdown"},
     {"mdb", "application/x-msaccess"},
@@ -38,12 +48,16 @@ static const struct {
     {"mkv", "video/x-matroska"},
     {"mov", "video/quicktime"},
     {"mp3", "audio/mpeg"},
+    {"mpg", "video/mpeg"},
+    {"mpp", MS "project"},
     {"msg", MS "outlook"},
+    {"msi", "application/x-ms-installer"},
     {"odg", "application/vnd.oasis.opendocument.graphics"},
     {"odp", "application/vnd.oasis.opendocument.presentation"},
     {"ods", "application/vnd.oasis.opendocument.spreadsheet"},
     {"odt", "application/vnd.oasis.opendocument.text"},
     {"ost", MS "outlook-pst"},
+    {"potx", OOXML "presentationml.template"},
     {"ppsx", OOXML "presentationml.slideshow"},
     {"ppt", MS "powerpoint"},
     {"pptm", MS "powerpoint.presentation.macroenabled.12"},
@@ -51,6 +65,9 @@ static const struct {
     {"psd", "image/vnd.adobe.photoshop"},
     {"pst", MS "outlook-pst"},
     {"pub", "application/x-mspublisher"},
+    {"sh", "application/x-sh"},
+    {"sql", "text/x-sql"},
+    {"tar", "application/x-*tar"},
     {"tex", "application/x-tex"},
     {"tgz", "application/gzip"},
     {"txt", "text/plain"},
@@ -58,10 +75,13 @@ static const struct {
     {"vsd", "application/vnd.visio"},
     {"vsdx", MS "visio.drawing"},
     {"wpd", "application/vnd.wordperfect"},
+    {"wps", MS "works"},
+    {"wri", "application/x-mswrite"},
     {"xls", MS "excel"},
     {"xlsb", MS "excel.sheet.binary.macroenabled.12"},
     {"xlsm", MS "excel.sheet.macroenabled.12"},
     {"xlsx", OOXML "spreadsheetml.sheet"},
+    {"xltx", OOXML "spreadsheetml.template"},
     {"xml", "application/xml"},
     {"yml", "text/x-yaml"},
     {"zip", "application/zip"},
@@ -77,6 +97,17 @@ static DsQuery *read_lower(DsField field, const char *value, GError **error)
 {
     g_autofree char *lower = g_utf8_strdown(value, -1);
     return ds_query_term(field, lower);
+}
+
+/* Hits show only the start of an id, and that is what users copy. */
+static DsQuery *read_hash(DsField field, const char *value, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    gsize digits = strspn(lower, "0123456789abcdef");
+    if (lower[digits] || digits < DS_SHORTEST_ID || digits >= MD5_DIGITS)
+        return ds_query_term(field, lower);
+    g_autofree char *pattern = g_strconcat(lower, "*", NULL);
+    return ds_query_leaf(DS_QUERY_WILDCARD, field, pattern);
 }
 
 static DsQuery *read_upper(DsField field, const char *value, GError **error)
@@ -108,7 +139,8 @@ static DsQuery *read_type(DsField field, const char *value, GError **error)
     g_autofree char *lower = g_ascii_strdown(value + (value[0] == '.'), -1);
     for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++)
         if (g_str_equal(lower, extensions[i].extension))
-            return ds_query_term(field, extensions[i].type);
+            return ds_query_leaf(strchr(extensions[i].type, '*') ? DS_QUERY_WILDCARD : DS_QUERY_TERM, field,
+                                 extensions[i].type);
     g_autofree char *pattern = g_strconcat("*", lower, "*", NULL);
     return ds_query_leaf(DS_QUERY_WILDCARD, field, pattern);
 }
@@ -148,6 +180,9 @@ static DsQuery *with_copies(DsQuery *leaf)
 static DsQuery *read_bytes(DsField field, const char *value, GError **error)
 {
     g_autofree char *path = ds_path_unescape(value);
+    /* A shell completes the name of a folder with a slash. */
+    if (strlen(path) > 1 && g_str_has_suffix(path, "/"))
+        path[strlen(path) - 1] = '\0';
     return with_copies(ds_query_term(field, path));
 }
 
@@ -181,10 +216,10 @@ static const DsNamedField named_fields[] = {
     {"modified", DS_FIELD_MODIFIED},
     {"size", DS_FIELD_LENGTH},
     {"level", DS_FIELD_LEVEL},
-    {"id", DS_FIELD_ID, .read = read_lower},
-    {"root", DS_FIELD_ROOT, .read = read_lower},
-    {"parent", DS_FIELD_PARENT, .read = read_lower},
-    {"digest", DS_FIELD_DIGEST, .read = read_lower},
+    {"id", DS_FIELD_ID, .read = read_hash},
+    {"root", DS_FIELD_ROOT, .read = read_hash},
+    {"parent", DS_FIELD_PARENT, .read = read_hash},
+    {"digest", DS_FIELD_DIGEST, .read = read_hash},
     {"entity", DS_FIELD_MENTION},
     {"person", DS_FIELD_MENTION, "PERSON"},
     {"organization", DS_FIELD_MENTION, "ORGANIZATION"},
@@ -192,9 +227,9 @@ static const DsNamedField named_fields[] = {
     {"email", DS_FIELD_MENTION, "EMAIL"},
 
     /* Datashare's. */
-    {"_id", DS_FIELD_ID, .read = read_lower},
-    {"rootDocument", DS_FIELD_ROOT, .read = read_lower},
-    {"parentDocument", DS_FIELD_PARENT, .read = read_lower},
+    {"_id", DS_FIELD_ID, .read = read_hash},
+    {"rootDocument", DS_FIELD_ROOT, .read = read_hash},
+    {"parentDocument", DS_FIELD_PARENT, .read = read_hash},
     {"titleNorm", DS_FIELD_TITLE},
     {"path.parts", DS_FIELD_PATH_WORDS},
     {"dirname", DS_FIELD_DIRNAME, .read = read_bytes},
@@ -344,7 +379,8 @@ static DsQuery *wildcard(const DsNamedField *field, const char *pattern)
     DsField target =
         field->read == read_path && strchr("/*", pattern[0]) && strchr(pattern, '/') ? DS_FIELD_PATH : field->field;
     gboolean is_upper = target == DS_FIELD_LANGUAGE || target == DS_FIELD_CATEGORY || target == DS_FIELD_NER_TAGS;
-    gboolean is_lower = field->read == read_lower || field->read == read_type || field->read == read_state;
+    gboolean is_lower =
+        field->read == read_lower || field->read == read_hash || field->read == read_type || field->read == read_state;
     g_autofree char *text = is_upper   ? g_ascii_strup(pattern, -1)
                             : is_lower ? g_utf8_strdown(pattern, -1)
                                        : ds_path_unescape(pattern);

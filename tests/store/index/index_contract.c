@@ -122,7 +122,9 @@ void assert_finds_at(DsIndex *index, const char *query, const char *expected, co
 static void assert_finds_by_id(DsIndex *index, const char *field, const char *name, const char *expected)
 {
     g_autofree char *id = id_of(name), *query = g_strconcat(field, ":", id, NULL);
+    g_autofree char *as_shown = g_strdup_printf("%s:%.*s", field, DS_SHORT_ID, id);
     assert_finds(index, query, expected);
+    assert_finds(index, as_shown, expected);
 }
 
 static GPtrArray *search(DsIndex *index, const char *query, DsSearch how, const char *expected)
@@ -437,6 +439,7 @@ static void fields_narrow_a_search(void **state)
         {"path:/leak/mail", "deed mail"},
         {"path:/leak/private", "vault"},
         {"dirname:/leak", "deed mail memo"},
+        {"dirname:/leak/", "deed mail memo"},
         {"type:pdf", "deed"},
         {"type:email", "mail"},
         {"contentType:text/plain", "memo vault"},

@@ -106,6 +106,8 @@ static void fields_read_their_own_kind_of_value(void **state)
         {"type:.TXT", "is(type:text/plain)"},
         {"type:xlsm", "is(type:application/vnd.ms-excel.sheet.macroenabled.12)"},
         {"type:ost", "is(type:application/vnd.ms-outlook-pst)"},
+        {"type:tar", "wild(type:application/x-*tar)"},
+        {"type:jar", "is(type:application/java-archive)"},
         {"type:pdf", "wild(type:*pdf*)"},
         {"contentType:application\\/pdf", "is(type:application/pdf)"},
         {"contentType:image/*", "wild(type:image/*)"},
