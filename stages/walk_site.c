@@ -37,9 +37,14 @@ static gboolean read_passwords(DsWalkSite *site, const char *path, GError **erro
     g_autofree char *text = ds_charset_to_utf8(bytes, size, NULL);
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
     g_autoptr(GStrvBuilder) passwords = g_strv_builder_new();
-    for (char **line = lines; *line; line++)
-        if (**line)
+    for (char **line = lines; *line; line++) {
+        gsize length = strlen(*line);
+        if (length)
             g_strv_builder_add(passwords, *line);
+        /* Blanks at its ends may be part of a password, but more often came with it when it was pasted. */
+        if (*g_strstrip(*line) && strlen(*line) < length)
+            g_strv_builder_add(passwords, *line);
+    }
     site->setup.read.passwords = g_strv_builder_end(passwords);
     return TRUE;
 }

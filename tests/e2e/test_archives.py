@@ -166,6 +166,14 @@ def test_members_with_different_passwords_each_wait_for_their_own(read, data, pa
     assert_whole(read(*passwords(tmp_path, "second", "first"))["a.7z"])
 
 
+def test_a_password_is_tried_with_and_without_the_blanks_around_it(read, data, pack, tmp_path):
+    pack("zip", "-P", "sesame", data / "bare.zip")
+    pack("zip", "-P", " sesame\t", data / "padded.zip")
+    found = read(*passwords(tmp_path, " sesame\t"))
+    assert_whole(found["bare.zip"])
+    assert_whole(found["padded.zip"])
+
+
 def test_a_wrong_password_is_not_believed_for_a_long_stored_member(read, data, pack, tmp_path):
     (pack.folder / "long.txt").write_text("marker " * 200_000)
     pack("7z", "a", "-mx0", "-psesame", data / "a.7z", names=["long.txt"])
