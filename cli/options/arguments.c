@@ -73,10 +73,10 @@ static gboolean give_filed(DsArguments *arguments, const DsOption *option, GHash
         values = g_hash_table_lookup(properties, alias_name(option));
     for (guint i = 0; values && i < values->len; i++) {
         const char *text = values->pdata[i];
-        /* A pattern in quotes would silently match nothing. */
-        if (option->type->repeats && (*text == '"' || *text == '\''))
-            g_warning("%s: quotes are part of the pattern in %s=%s; leave them out", arguments->settings_file,
-                      option->name, text);
+        /* It would match nothing, so what was to be left out would be read. */
+        if (option->type->repeats && (*text == '"' || *text == '\'') && text[strlen(text) - 1] == *text)
+            return ds_fail(error, DS_ERROR_USAGE, "%s: quotes would be part of the pattern in %s=%s; leave them out",
+                           arguments->settings_file, option->name, text);
         if (*text && (option->type->repeats || i == values->len - 1) &&
             !give(arguments, option, text, arguments->settings_file, error))
             return FALSE;
@@ -97,7 +97,11 @@ static void warn_of_misspellings(GHashTable *properties, const char *path)
     GHashTableIter names;
     g_hash_table_iter_init(&names, properties);
     for (const char *name; g_hash_table_iter_next(&names, (gpointer *)&name, NULL);) {
-        const char *meant = ds_misspelled_word(name, (const char *const *)known->pdata);
+        /* Without the signs that it would have on a command line or in JSON. */
+        g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(name + strspn(name, "-{")), "\"'", ' '));
+        const char *const *candidates = (const char *const *)known->pdata;
+        gboolean has_signs = !g_str_equal(bare, name) && g_strv_contains(candidates, bare);
+        const char *meant = has_signs ? bare : ds_misspelled_word(name, candidates);
         if (meant)
             g_warning("%s: %s is no option, and is ignored; did you mean %s?", path, name, meant);
     }

@@ -64,17 +64,28 @@ def test_a_mistake_gets_one_line_and_leaves_no_state(ds, data, arguments, status
 
 def test_a_misspelled_setting_is_pointed_out_and_datashares_own_are_not(ds, data, tmp_path):
     theirs = "cors tcpListenPort batchDownloadDir batchQueueType oauthClientId sessionStoreType rootHost"
-    lines = ["exlude=*.txt", "passwordfile=x", *(f"{name}=MEMORY" for name in theirs.split())]
+    lines = [
+        "exlude=*.txt",
+        "passwordfile=x",
+        "--ocr false",
+        '"include": "*.pdf"',
+        *(f"{name}=MEMORY" for name in theirs.split()),
+    ]
     (tmp_path / "settings").write_text("\n".join(lines))
     warnings = ds("index", data, "-s", tmp_path / "settings", "--logLevel", "WARN").stderr
-    assert sorted(re.findall(r"did you mean (\w+)", warnings)) == ["exclude", "passwordFile"]
+    assert sorted(re.findall(r"did you mean (\w+)", warnings)) == ["exclude", "include", "ocr", "passwordFile"]
 
 
 def test_a_setting_that_would_do_nothing_is_pointed_out(ds, data, tmp_path):
-    (tmp_path / "settings").write_text('exclude="*.txt"\ncharset=windows-1252')
-    warnings = ds("index", data, "-s", tmp_path / "settings").stderr
-    assert "quotes are part of the pattern" in warnings and "windows-1252 has no effect" in warnings
+    (tmp_path / "settings").write_text("charset=windows-1252")
+    assert "windows-1252 has no effect" in ds("index", data, "-s", tmp_path / "settings").stderr
     assert "warning" not in ds("index", data, "--charset", "utf8").stderr
+
+
+def test_a_pattern_in_quotes_stops_the_run_before_it_reads_what_was_to_be_left_out(ds, data, tmp_path):
+    (tmp_path / "settings").write_text('exclude="*.txt"')
+    refused = ds("index", data, "-s", tmp_path / "settings", check=False)
+    assert refused.returncode == 2 and "quotes" in refused.stderr and not ds.state.exists()
 
 
 def test_a_file_that_a_wildcard_names_is_never_taken_for_an_option(ds, data):
