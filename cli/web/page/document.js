@@ -5,6 +5,7 @@ import { baseName, capitalised, count, place, size, typeName, visible } from "./
 import { pageImages } from "./pages.js";
 import { textReader } from "./text.js";
 
+const SHORT_ID = 12;
 const KEY_PREFIX = "tika_metadata_";
 const MAIL_HEADERS = { From: "message_from", To: "message_to", Cc: "message_cc", Bcc: "message_bcc" };
 
@@ -68,7 +69,7 @@ function details(item) {
       ["Author", item.metadata[`${KEY_PREFIX}dc_creator`]],
       ["Language", capitalised(item.language)],
       ["Text", item.ocrParser && "by OCR, which can be wrong"],
-      ["Id", item.id.slice(0, 12)],
+      ["Id", item.id.slice(0, SHORT_ID)],
     ]),
     element(
       "details.metadata",
@@ -99,7 +100,8 @@ export async function documentView(show, signal) {
   const pages = pageCount > 0 && pageImages(item.id, pageCount, signal);
   const [children, text] = await Promise.all([ask("search", `?${childQuery}`, signal), textReader(pages, signal)]);
   const parents = item.parents.map((parent) => documentLink(parent.id, parent.title || baseName(parent.path)));
-  document.title = `${visible(item.title)} – Docsieve`;
+  // The browser's history keeps this, and may send it to its maker's servers.
+  document.title = `${item.id.slice(0, SHORT_ID)} – Docsieve`;
   show(
     element(
       "article.document",

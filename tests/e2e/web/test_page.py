@@ -68,6 +68,7 @@ def test_search_filter_open_an_attachment_and_download_it(server, page, expect):
     expect(page.locator(".headers")).to_contain_text("sender@example.org")
     page.locator("section", has_text="Attachments").get_by_role("link", name="deed.pdf").click()
     expect(page.locator("h1")).to_have_text("deed.pdf")
+    assert page.title() == parameters(page)["id"][0][:12] + " – Docsieve"
     expect(page.locator(".text mark")).to_have_text("harbour")
     expect(page.locator("section", has_text="Inside").get_by_role("link")).to_have_text("Harbour offer")
     expect(page.locator("section", has_text="Other copies")).to_contain_text("bundle.zip > deed copy.pdf")
