@@ -193,7 +193,7 @@ static void choose_columns(Role *roles, guint columns, const GPtrArray *heading,
         roles[wordy_column(rows, columns)] = WHOLE_NAME;
 }
 
-static char *describe_choice(const Role *roles, guint columns, const GPtrArray *heading)
+static char *describe_choice(const Role *roles, guint columns, const GPtrArray *heading, guint skipped)
 {
     GString *note = g_string_new("Names are read from");
     for (guint i = 0, listed = 0; i < columns; i++) {
@@ -202,6 +202,8 @@ static char *describe_choice(const Role *roles, guint columns, const GPtrArray *
         else if (roles[i] != OTHER)
             g_string_append_printf(note, " column %u of %u", i + 1, columns);
     }
+    if (skipped)
+        g_string_append_printf(note, ", not from the %u row%s above that heading", skipped, skipped > 1 ? "s" : "");
     return g_string_free(g_string_append(note, "; --column chooses another."), FALSE);
 }
 
@@ -271,7 +273,8 @@ GPtrArray *ds_name_list_parse(GBytes *bytes, const char *file_name, const char *
     }
     if (!column)
         choose_columns(roles, columns, heading, rows);
-    *note = !column && (columns > 1 || above > 1) ? describe_choice(roles, columns, heading) : NULL;
+    *note =
+        !column && (columns > 1 || above > 1) ? describe_choice(roles, columns, heading, above ? above - 1 : 0) : NULL;
 
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -56,6 +56,7 @@ def test_copies_fold_but_are_counted(leak):
 
 def test_a_space_means_or_and_says_so(leak):
     assert "2 documents match any of the terms" in leak("search", "twins", "type:email").stderr
+    assert "any of the terms" in leak("search", "OKAFOR TWINS").stderr
     assert "any of" not in leak("search", "twins OR type:email").stderr
 
 
@@ -119,6 +120,11 @@ def test_a_name_is_found_in_the_place_of_a_copy_and_in_a_folder_of_an_archive(ds
     assert copy["id"] == ds.search("passport")[0]["id"]
     assert entry["location"] == f"{data}/clients.zip > Ana Ruiz/deed.txt"
     assert rows(ds("match", names, "--query", "deed").stdout)[0]["why"] == "not found"
+
+
+def test_rows_that_are_taken_for_a_title_are_counted(leak, tmp_path):
+    (tmp_path / "names.txt").write_text("Watch list\nMarch\nName\nAna Ruiz\n")
+    assert 'from "Name", not from the 2 rows above' in leak("match", tmp_path / "names.txt").stderr
 
 
 def test_the_evidence_never_replaces_the_list(leak, tmp_path):
