@@ -10,6 +10,8 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("DS_BUILD", Path(__file__).parents[2] / "build")).resolve()
 SANITIZED = "DS_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+# A developer's own settings would send the tests, which delete projects, to real servers.
+SETTINGS = ("DATASHARE_", "DS_DOCKER_", "DS_ELASTICSEARCH_", "DS_REDIS_")
 
 
 def json_lines(output):
@@ -48,9 +50,10 @@ class Ds:
     def start(self, *arguments, program="ds", env=None, wrapper=(), **options):
         """Starts it in a process group of its own, which a test may kill whole."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL, **options}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
         process = subprocess.Popen(
             [*wrapper, BUILD / program, *(a if isinstance(a, bytes) else str(a) for a in arguments)],
-            env={**os.environ, "DS_STATE_DIR": str(self.state), **(env or {})},
+            env={**inherited, "DS_STATE_DIR": str(self.state), **(env or {})},
             start_new_session=True,
             **options,
         )
