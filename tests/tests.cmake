@@ -18,7 +18,7 @@ foreach(source IN LISTS test_sources)
     target_link_libraries(${name} PRIVATE docsieve_cli)
   endif()
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endforeach()
 
 foreach(source IN LISTS fuzz_sources)

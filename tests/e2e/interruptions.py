@@ -1,6 +1,10 @@
 """Runs that are stopped at a known place."""
 
-from programs import wait_until
+import contextlib
+import os
+import signal
+
+from programs import wait_until, workers_of
 from samples import mail, mbox, plain_mail
 
 STALLS = {"DS_WORKER_FAULT": "slow:slow.txt,hang:stuck.txt"}
@@ -10,6 +14,20 @@ def stalling_mailbox():
     """Seven documents. Under STALLS a walk yields after the second message, and hangs in the third."""
     slow, stuck = (mail(name, "body", {f"{name}.txt": name.encode()}) for name in ("slow", "stuck"))
     return mbox([plain_mail(1), slow, stuck, plain_mail(2)])
+
+
+def start_stuck(ds, *arguments, name="stuck.txt"):
+    """Starts a run, and gives it once a worker hangs in the item of that name."""
+    process = ds.start(*arguments, env={"DS_WORKER_FAULT": f"hang:{name}"})
+    wait_until(lambda: name in ds("status", check=False).stdout)
+    return process
+
+
+def end_the_hang(process):
+    """Unlike a time limit, this cannot come before the test is ready for it."""
+    for worker in workers_of(process):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL)
 
 
 def stall(ds, *arguments):

@@ -7,6 +7,7 @@ import re
 import subprocess
 
 import pytest
+from interruptions import end_the_hang, start_stuck
 from programs import SANITIZED, wait_until
 from samples import mail, mbox, pdf, plain_mail, prose, scan, tar_of, zip_of
 
@@ -37,7 +38,7 @@ def kill_near_the_end(ds, data, *options):
     process = ds.start(
         "index", data, *options, "--parallelism", "1", env={"DS_WORKER_FAULT": "slow:slow.txt,hang:stuck.txt"}
     )
-    wait_until(lambda: re.search('"percent":(79|8\\d)', ds("status", "--json", check=False).stdout))
+    wait_until(lambda: re.search('"percent":(79|8\\d|90)', ds("status", "--json", check=False).stdout))
     ds.kill(process)
 
 
@@ -100,9 +101,11 @@ def test_status_names_the_item_that_hangs_and_only_it_fails_and_no_process_is_le
     members = {f"{number}.txt": f"member {number}".encode() for number in range(100)}
     (data / "a.zip").write_bytes(zip_of(members))
     os.mkfifo(data / "pipe")
+    process = start_stuck(ds, "index", data, name="50.txt")
+    assert re.search(rf"{re.escape(str(data))}/a.zip.* > 50.txt", ds("status").stdout)
+    ds.kill(process)
     process = ds.start("index", data, "--itemTimeout", "2s", env={"DS_WORKER_FAULT": "hang:50.txt"})
-    reading = wait_until(lambda: ds.state.exists() and re.search(".*> 50.txt", ds("status", check=False).stdout))
-    assert str(data / "a.zip") in reading[0] and process.wait() == 0
+    assert process.wait() == 0
     assert ds.gaps() == {"50.txt": "item-timeout", "pipe": "special-file"} and ds.status()["documents"]["read"] == 100
     with pytest.raises(ProcessLookupError):
         os.killpg(process.pid, 0)
@@ -199,9 +202,9 @@ def test_a_source_that_changes_between_runs_is_never_read_at_old_offsets(ds, dat
 
 def test_a_source_that_changes_while_it_is_read_is_read_afresh(ds, data):
     (data / "a.zip").write_bytes(zip_of({"stuck.txt": b"old"}))
-    process = ds.start("index", data, "--itemTimeout", "4s", env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: ds.state.exists() and "stuck.txt" in ds("status", check=False).stdout)
+    process = start_stuck(ds, "index", data)
     (data / "a.zip").write_bytes(zip_of({"fresh.txt": b"new"}))
+    end_the_hang(process)
     assert process.wait() == 0
     assert sorted(ds.documents()) == ["a.zip", "fresh.txt"] and ds.gaps() == {}
 

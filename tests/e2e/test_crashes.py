@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from campaign import Campaign, Site
+from interruptions import start_stuck
 from outcomes import differences, outcome
 from preloads import stopped_worker, with_first_worker_stopped
 from programs import is_alive, wait_until, workers_of
@@ -60,15 +61,13 @@ def test_the_artifacts_of_a_mailbox_are_shared_out_as_jobs(ds, data, in_memory):
     assert len(list(in_memory.glob("**/raw"))) == 100
 
 
-def start_stuck(ds, data):
+def start_stuck_alone(ds, data):
     (data / "stuck.txt").write_text("never read")
-    process = ds.start("index", data, "--parallelism", 1, env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: ds.state.exists() and "stuck.txt" in ds("status", check=False).stdout)
-    return process
+    return start_stuck(ds, "index", data, "--parallelism", 1)
 
 
 def test_no_worker_outlives_its_supervisor(ds, data):
-    process = start_stuck(ds, data)
+    process = start_stuck_alone(ds, data)
     (worker,) = workers_of(process)
     process.kill()
     wait_until(lambda: not is_alive(worker))
@@ -77,7 +76,7 @@ def test_no_worker_outlives_its_supervisor(ds, data):
 def test_an_interrupt_commits_what_is_done(ds, data):
     for name in ("a.txt", "b.txt"):
         (data / name).write_text(f"text of {name}")
-    process = start_stuck(ds, data)
+    process = start_stuck_alone(ds, data)
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(30) != 0
     dates = ds.dates()

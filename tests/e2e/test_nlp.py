@@ -4,11 +4,10 @@ import csv
 import io
 import os
 import signal
-from pathlib import Path
 
 import pytest
 from entities import ENGLISH, RUSSIAN, mentions, tag, tagged
-from programs import Ds, wait_until
+from programs import Ds, is_alive, wait_until
 from samples import mail, scan
 
 STAND_IN = """#!/usr/bin/python3
@@ -20,7 +19,7 @@ number = lambda: struct.unpack(">I", sys.stdin.buffer.read(4))[0]
 while sys.stdin.buffer.read(2):
     for text in [sys.stdin.buffer.read(number()).decode() for _ in range(number())]:
         if "crash" in text or os.path.exists(log + "-broken"): raise MemoryError("no room")
-        if "hang" in text: time.sleep(600)
+        if "hang" in text: print(os.getpid(), file=open(log + "-hanging", "w"), flush=True); time.sleep(600)
         if "babble" in text: print("PER 5 999999999", flush=True)
         if "socket" in text: socket.socket()
         print(*(f"PER {m.start()} {m.end()}" for m in re.finditer("Angela Merkel", text)), flush=True)
@@ -167,7 +166,7 @@ def test_a_lost_helper_costs_one_document(ds, data, stand_in, poison, complaint)
     good = {f"good{n}": f"{ENGLISH} {n}" for n in range(12)}
     write(data, bad=f"{ENGLISH} {poison}", **good)
     ds("index", data)
-    errors = tag(ds, "SPACY", "--itemTimeout", "1s" if poison == "hang" else "1m").stderr
+    errors = tag(ds, "SPACY", "--itemTimeout", "3s" if poison == "hang" else "1m").stderr
     assert f"{data}/bad: SPACY could not read it" in errors and complaint in errors
     assert tagged(ds) == set(good)
     assert len(mentions(ds)) == 24
@@ -190,11 +189,12 @@ def test_a_stuck_helper_ends_with_its_run(ds, data, stand_in, stop):
     write(data, a=f"{ENGLISH} hang")
     ds("index", data)
     run = ds.start("stage", "run", "--stages", "NLP", "--nlpPipeline", "SPACY")
-    helper = Path("/proc", wait_until(lambda: stand_in.exists() and stand_in.read_text().strip()))
-    wait_until(lambda: ds.lines("status", "--json")[0]["claimed"])
+    hanging = stand_in.with_name("started-hanging")
+    helper = int(wait_until(lambda: hanging.exists() and hanging.read_text()))
+    assert is_alive(helper)
     run.send_signal(stop)
     assert run.wait(60) in (128 + signal.SIGINT, -signal.SIGKILL)
-    wait_until(lambda: not (helper / "exe").exists())
+    wait_until(lambda: not is_alive(helper))
 
 
 def test_tasks_hold_one_language_and_outlive_a_killed_worker(ds, data):
@@ -202,7 +202,7 @@ def test_tasks_hold_one_language_and_outlive_a_killed_worker(ds, data):
     ds("index", data, "-P", "leak")
     batches = ("stage", "run", "--stages", "CREATENLPBATCHESFROMIDX", "-P", "leak", "--nlpPipeline", "EMAIL")
     assert "tasks queued: 4, documents in them: 6" in ds(*batches, "--batchSize", "2", "--queueType", "MEMORY").stderr
-    assert "batchnlp" in ds("status", "-P", "leak").stdout.lower()
+    assert "`ds worker run` executes them" in ds("status", "-P", "leak").stdout
     assert ds("worker", "run", env={"DS_FAULT": "after-entities:3"}, check=False).returncode == -signal.SIGKILL
     ds("worker", "run", "--untilIdle", "--taskWorkers", "2")
     assert len(mentions(ds, "-P", "leak")) == 6

@@ -1,9 +1,11 @@
 """Projects keep apart, and a run notices when its own store goes."""
 
+import re
 import shutil
 
 import pytest
 from backends import on_redis
+from interruptions import end_the_hang, start_stuck
 from programs import wait_until
 
 
@@ -46,10 +48,10 @@ def test_a_second_machine_that_would_make_other_ids_is_refused(ds, data, redis):
 def test_a_store_that_is_deleted_in_a_run_ends_it_and_a_rerun_completes(ds, data, part):
     (data / "slow.txt").write_text("wanted")
     (data / "stuck.txt").write_text("stuck")
-    process = ds.start("index", data, "--itemTimeout", "3s", env={"DS_WORKER_FAULT": "hang:stuck.txt"})
-    wait_until(lambda: "stuck.txt" in ds("status", check=False).stdout)
+    process = start_stuck(ds, "index", data)
     shutil.rmtree(ds.state / "local-datashare" / part)
-    assert process.wait() == 1
+    wait_until(lambda: end_the_hang(process) or process.poll() is not None)
+    assert process.returncode == 1 and re.search(b"deleted|vanished", process.stderr.read())
     ds("index", data)
     assert sorted(d["content"] for d in ds.export()) == ["stuck", "wanted"]
 

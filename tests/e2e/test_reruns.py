@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from backends import on_redis
-from interruptions import kill_inside_the_mailbox, stall, stalling_mailbox
+from interruptions import end_the_hang, kill_inside_the_mailbox, stall, stalling_mailbox
 from programs import wait_until
 from samples import mail, scan, zip_of
 
@@ -178,8 +178,10 @@ def test_the_gaps_of_a_file_are_listed_and_redone_at_the_place_of_any_copy(ds, d
 
 def test_a_mailbox_that_is_rewritten_after_a_yield_is_read_afresh_in_the_same_run(ds, data):
     (data / "box.mbox").write_bytes(stalling_mailbox())
-    process = stall(ds, "index", data, "--itemTimeout", "3s")
+    process = stall(ds, "index", data)
+    wait_until(lambda: "stuck.txt" in ds("status").stdout)
     (data / "box.mbox").write_bytes(stalling_mailbox().replace(b"stuck", b"fresh").replace(b"slow", b"fast"))
+    end_the_hang(process)
     assert process.wait() == 0
     records = ds.export()
     (fresh,) = [d for d in records if d["ds"]["name"] == "fresh.txt"]

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from backends import certificate_for, interrupt_in_outage, on_redis, servers
+from preloads import stopped_worker, with_first_worker_stopped
 from programs import wait_until
 from proxies import reply_losing_proxy
 from samples import mbox, plain_mail
@@ -86,8 +87,11 @@ def test_rediss_is_verified_and_can_show_a_certificate(ds, data, tmp_path):
             assert refused.returncode == 1 and complaint in refused.stderr and "hunter2" not in refused.stderr
         assert redis.ask("-n", "2", "DBSIZE") == "0"
 
-        run = ds.start("index", data, *on_redis(address), *trusting, env={"DS_WORKER_FAULT": "slow:box.mbox"})
-        wait_until(lambda: redis.ask("CLIENT", "KILL", "USER", "ann") == "1" and redis.ask("-n", "2", "DBSIZE") != "0")
+        program = with_first_worker_stopped(tmp_path / "programs")
+        run = ds.start("index", data, *on_redis(address), *trusting, program=program)
+        worker = stopped_worker(run)
+        wait_until(lambda: redis.ask("CLIENT", "KILL", "USER", "ann") != "0")
+        os.kill(worker, signal.SIGCONT)
         assert run.wait() == 0, run.stderr.read()
         assert redis.ask("-n", "2", "LLEN", "extract:queue:nlp") == "501"
 

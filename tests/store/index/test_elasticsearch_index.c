@@ -5,6 +5,10 @@
 #include "tests/store/index/index_contract.h"
 #include "tests/support/testing.h"
 
+enum {
+    SKIPPED = 77 /* as tests.cmake tells CTest */
+};
+
 static DsIndex *open_index(const char *name, gpointer server)
 {
     g_autoptr(GError) error = NULL;
@@ -20,5 +24,5 @@ int main(int argc, char **argv)
     if (argc == 2)
         return run_index_contract("Elasticsearch", open_index, argv[1]);
     puts("Skipped here: the end-to-end tests run this on a server.");
-    return 0;
+    return SKIPPED;
 }
