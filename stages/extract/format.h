@@ -10,7 +10,7 @@
 #include "stages/extract/text.h"
 
 /* Raise this when a reader learns something, so that the gaps it may mend are tried again. */
-#define DS_READERS_VERSION 2
+#define DS_READERS_VERSION 3
 
 #define DS_HEAD_SIZE 8192
 

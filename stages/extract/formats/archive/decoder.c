@@ -73,6 +73,12 @@ static void start_gzip(Decoder *self)
     self->inflate->crc_flag = ISAL_GZIP;
 }
 
+static void start_zlib(Decoder *self)
+{
+    start_deflate(self);
+    self->inflate->crc_flag = ISAL_ZLIB_NO_HDR_VER;
+}
+
 static Step step_deflate(Decoder *self)
 {
     struct inflate_state *state = self->inflate;
@@ -86,6 +92,13 @@ static Step step_deflate(Decoder *self)
     return status != ISAL_DECOMP_OK                  ? STEP_DAMAGED
            : state->block_state == ISAL_BLOCK_FINISH ? STEP_MEMBER_END
                                                      : STEP_MORE;
+}
+
+static Step step_zlib(Decoder *self)
+{
+    Step step = step_deflate(self);
+    gboolean lacks_checksum = self->input_ended && self->inflate->block_state == ISAL_CHECKSUM_CHECK;
+    return step == STEP_MORE && lacks_checksum ? STEP_MEMBER_END : step;
 }
 
 static void finish_deflate(Decoder *self)
@@ -205,6 +218,7 @@ static void finish_lz4(Decoder *self)
 
 static const Codec codecs[] = {
     [DS_CODEC_DEFLATE] = {"deflate", start_deflate, step_deflate, finish_deflate, NULL},
+    [DS_CODEC_ZLIB] = {"deflate", start_zlib, step_zlib, finish_deflate, NULL},
     [DS_CODEC_GZIP] = {"gzip", start_gzip, step_deflate, finish_deflate, gzip_follows},
     [DS_CODEC_BZIP2] = {"bzip2", start_bzip2, step_bzip2, finish_bzip2, bzip2_follows},
     [DS_CODEC_XZ] = {"LZMA", start_xz, step_xz, finish_xz, NULL},
@@ -280,4 +294,11 @@ DsStream *ds_decoder_new(DsCodec codec, DsStream *coded)
     self->in = self->input = g_malloc(INPUT_SIZE);
     self->codec->start(self);
     return ds_stream_new(read_decoded, self, free_decoder);
+}
+
+DsStream *ds_decoder_new_zlib(DsStream *coded)
+{
+    char header[2];
+    gboolean is_empty = ds_stream_read(coded, header, sizeof header, NULL) < (gssize)sizeof header;
+    return is_empty ? coded : ds_decoder_new(DS_CODEC_ZLIB, coded);
 }

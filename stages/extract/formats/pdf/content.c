@@ -139,6 +139,18 @@ static void restore_state(DsPen *pen, const Run *run)
     }
 }
 
+/* Only Flate has a checksum, so damage in other filters shows as operators that are noise or that swallow a string. */
+static void check_ignored_operator(DsPen *pen, const DsToken *word)
+{
+    gboolean takes_string = ds_token_is_string(ds_pen_operand(pen, 0)) && !ds_token_is(word, DS_TOKEN_OPERATOR, "DP") &&
+                            !ds_token_is(word, DS_TOKEN_OPERATOR, "null");
+    gboolean is_noise = FALSE;
+    for (guint i = 0; word->size > 2 && i < word->size; i++)
+        is_noise |= !g_ascii_isgraph(word->bytes[i]);
+    if (takes_string || is_noise)
+        ds_pen_note_damage(pen, "its content is garbled, so words may be missing");
+}
+
 #define OPERATOR(a, b, c) ((a) | (b) << 8 | (c) << 16)
 
 /* Annex A. */
@@ -234,6 +246,7 @@ static void operate(DsPen *pen, Run *run, const DsToken *word)
         draw_inline_image(pen, run);
         break;
     default:
+        check_ignored_operator(pen, word);
         break;
     }
 }

@@ -28,7 +28,7 @@ struct DsPdf {
     struct libdeflate_decompressor *inflater;
     DsPdfParser *parser;
     GHashTable *objects, *object_streams; /* by id */
-    gboolean unpacking;
+    gboolean unpacking, damaged;
 };
 
 DsPdf *ds_pdf_open(GBytes *file, const char *password, gboolean *locked)
@@ -90,7 +90,7 @@ static DsPdfObject *parse_in_file(DsPdf *pdf, int id, guint64 offset)
 static ObjectStream *unpack(DsPdf *pdf, DsPdfObject *stream)
 {
     GString *bytes = g_string_new(NULL);
-    ds_pdf_read(stream, bytes, NULL);
+    ds_pdf_read_or_note(stream, bytes);
     DsCursor pairs = ds_pdf_parser_keep(pdf->parser, bytes);
     double first = ds_pdf_number(ds_pdf_get(stream, "First"), 0), stated = ds_pdf_number(ds_pdf_get(stream, "N"), 0);
     guint count = (guint)CLAMP(stated, 0, pairs.size / 4.0);
@@ -211,11 +211,7 @@ DsStream *ds_pdf_stream(DsPdfObject *object)
     } else {
         stream = ds_poppler_stream(pdf->poppler, object->id, &coding);
     }
-    /* Writers get zlib's checksum wrong, so only the deflate data after its header is read. */
-    char header[ZLIB_HEADER_SIZE];
-    if (!stream || coding != DS_PDF_ZLIB || ds_stream_read(stream, header, sizeof header, NULL) < (gssize)sizeof header)
-        return stream;
-    return ds_decoder_new(DS_CODEC_DEFLATE, stream);
+    return stream && coding == DS_PDF_ZLIB ? ds_decoder_new_zlib(stream) : stream;
 }
 
 /* Most streams are small and sound, and setting up a decoder would cost more than they do. */
@@ -226,11 +222,13 @@ static gboolean inflate_at_once(DsPdfObject *stream, GString *bytes)
     DsCursor data;
     if (!inflater || !find_data(stream, &data, &coding) || coding != DS_PDF_ZLIB || data.size > MOST_AT_ONCE / 4)
         return FALSE;
-    gsize filled = bytes->len, room = CLAMP(USUAL_RATIO * data.size, 32 << 10, MOST_AT_ONCE), size;
+    gsize filled = bytes->len, room = CLAMP(USUAL_RATIO * data.size, 32 << 10, MOST_AT_ONCE), used, size;
     ds_cursor_skip(&data, ZLIB_HEADER_SIZE);
     g_string_set_size(bytes, filled + room);
-    gboolean done = libdeflate_deflate_decompress(inflater, data.data + data.offset, ds_cursor_left(&data),
-                                                  bytes->str + filled, room, &size) == LIBDEFLATE_SUCCESS;
+    gboolean done = libdeflate_deflate_decompress_ex(inflater, data.data + data.offset, ds_cursor_left(&data),
+                                                     bytes->str + filled, room, &used, &size) == LIBDEFLATE_SUCCESS &&
+                    ds_cursor_skip(&data, used) &&
+                    ds_cursor_u32_be(&data) == libdeflate_adler32(1, bytes->str + filled, size);
     g_string_truncate(bytes, filled + (done ? size : 0));
     return done;
 }
@@ -252,4 +250,17 @@ gboolean ds_pdf_read(DsPdfObject *object, GString *bytes, GError **error)
             return got == 0;
     }
     return ds_fail_cause(error, DS_CAUSE_EXPANSION, "a stream expands to more than %d bytes", LARGEST_STREAM);
+}
+
+gboolean ds_pdf_read_or_note(DsPdfObject *object, GString *bytes)
+{
+    g_autoptr(GError) error = NULL;
+    if (!ds_pdf_read(object, bytes, &error) && ds_pdf_is_stream(object))
+        object->dictionary->pdf->damaged |= ds_cause_of(error) == DS_CAUSE_DAMAGED;
+    return !error;
+}
+
+gboolean ds_pdf_met_damage(const DsPdf *pdf)
+{
+    return pdf->damaged || ds_poppler_met_damage(pdf->poppler);
 }

@@ -26,3 +26,9 @@ DsStream *ds_pdf_stream(DsPdfObject *object);
 
 /* Appends as much of those as can be read, and fails if that is not all. */
 gboolean ds_pdf_read(DsPdfObject *object, GString *bytes, GError **error);
+
+/* The same for a stream whose caller can do without it. A failure is kept for ds_pdf_met_damage(). */
+gboolean ds_pdf_read_or_note(DsPdfObject *object, GString *bytes);
+
+/* Whether such a stream, or one that Poppler read for itself, has been found damaged. */
+gboolean ds_pdf_met_damage(const DsPdf *pdf);

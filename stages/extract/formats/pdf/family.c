@@ -144,6 +144,9 @@ static gboolean write_text(DsReader *reader, DsText *text, GError **error)
     ds_pdf_write_bookmarks(self->pdf, text);
     ds_pdf_write_form(self->pdf, self->pages, text);
     ds_hyphens_write(hyphens, words, text);
+    if (ds_pdf_met_damage(self->pdf))
+        ds_text_problem(text, g_error_new(DS_CAUSE, DS_CAUSE_DAMAGED,
+                                          "the data of a font, a picture or a group of objects is damaged"));
     return self->pages->len || ds_fail_cause(error, DS_CAUSE_DAMAGED, "the PDF has no pages");
 }
 

@@ -107,7 +107,7 @@ static void read_own_encoding(DsFontMap *map, DsPdfObject *program)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
-    ds_pdf_read(program, bytes, NULL);
+    ds_pdf_read_or_note(program, bytes);
     DsCursor text = ds_cursor(bytes->str, bytes->len);
     DsToken code = {0}, glyph = {0}, token;
     while ((token = ds_token_next(&text)).kind != DS_TOKEN_END && !ds_token_is(&token, DS_TOKEN_OPERATOR, "eexec")) {
@@ -164,7 +164,7 @@ static void read_to_unicode(DsFontMap *map, DsPdfObject *stream)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    ds_pdf_read(stream, bytes, NULL);
+    ds_pdf_read_or_note(stream, bytes);
     DsCursor cmap = ds_cursor(bytes->str, bytes->len);
     for (DsToken token; (token = ds_token_next(&cmap)).kind != DS_TOKEN_END;) {
         gboolean ranges = ds_token_is(&token, DS_TOKEN_OPERATOR, "beginbfrange");

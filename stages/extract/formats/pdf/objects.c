@@ -79,7 +79,7 @@ char *ds_pdf_text(DsPdfObject *object)
         return ds_pdf_decode_text(object->bytes, object->count);
     if (ds_pdf_is_stream(object)) {
         g_autoptr(GString) bytes = g_string_new(NULL);
-        ds_pdf_read(object, bytes, NULL);
+        ds_pdf_read_or_note(object, bytes);
         return ds_pdf_decode_text(bytes->str, bytes->len);
     }
     const char *name = ds_pdf_name(object);

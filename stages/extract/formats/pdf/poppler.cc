@@ -14,10 +14,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+extern "C" {
+#include "stages/extract/formats/archive/decoder.h"
+}
 
 struct DsPoppler {
     std::unique_ptr<GBytes, decltype(&g_bytes_unref)> file{nullptr, g_bytes_unref};
     std::unique_ptr<PDFDoc> document;
+    unsigned earlier_failures;
 };
 
 struct DsPopplerFont {
@@ -27,8 +33,16 @@ struct DsPopplerFont {
 namespace
 {
 
-void ignore_message(ErrorCategory, Goffset, const char *)
+const gsize most_checked = gsize{1} << 30; /* so that a bomb costs little before the limits on expansion see it */
+
+/* A filter that fails only ends its stream early, and says so to a callback that has no argument of ours. */
+thread_local unsigned filter_failures;
+
+void count_filter_failure(ErrorCategory category, Goffset, const char *message)
 {
+    static const char *const filters[] = {"flate stream", "LZW stream", "ASCIIHex stream", "CCITTFax", "JBIG2", "JPX"};
+    auto is_named = [message](const char *filter) { return strstr(message, filter) != nullptr; };
+    filter_failures += category != errSyntaxWarning && std::any_of(std::begin(filters), std::end(filters), is_named);
 }
 
 /* Newer versions of Poppler take a smart pointer where older ones take a plain one. */
@@ -105,18 +119,72 @@ void write_object(const Object &object, GString *out)
 struct OpenStream {
     Object owner;
     Stream *stream;
+    bool damaged;
 };
 
-gssize read_stream(gpointer state, void *buffer, gsize size, GError **)
+/* Failures since `earlier` are the stream's to report, not the document's. */
+bool take_failures(unsigned earlier)
 {
+    return std::exchange(filter_failures, earlier) != earlier;
+}
+
+/* Damage can spell a filter's end mark, which leaves more of its input than writers pad with. */
+bool ended_early(Stream *filter)
+{
+    const int most_padding = 32;
+    int left = 0;
+    for (; filter->getNextStream(); filter = filter->getNextStream()) {
+        StreamKind kind = filter->getKind();
+        bool has_end_mark =
+            kind == strASCIIHex || kind == strASCII85 || kind == strLZW || kind == strRunLength || kind == strFlate;
+        for (int byte; has_end_mark && left <= most_padding && (byte = filter->getNextStream()->getChar()) != EOF;)
+            left += byte && !g_ascii_isspace(byte);
+    }
+    return left > most_padding;
+}
+
+gssize read_stream(gpointer state, void *buffer, gsize size, GError **error)
+{
+    auto *open = static_cast<OpenStream *>(state);
+    unsigned earlier = filter_failures;
     int wanted = static_cast<int>(std::min<gsize>(size, G_MAXINT));
-    return static_cast<OpenStream *>(state)->stream->doGetChars(wanted, static_cast<unsigned char *>(buffer));
+    int got = open->stream->doGetChars(wanted, static_cast<unsigned char *>(buffer));
+    open->damaged |= got < wanted && ended_early(open->stream);
+    open->damaged |= take_failures(earlier);
+    if (got || !open->damaged)
+        return got;
+    ds_fail_cause(error, DS_CAUSE_DAMAGED, "its encoded data is damaged");
+    return -1;
 }
 
 void close_stream(gpointer state)
 {
     std::unique_ptr<OpenStream> open(static_cast<OpenStream *>(state));
     open->stream->close();
+}
+
+DsStream *open_stream(Object owner, Stream *stream, bool damaged)
+{
+    unsigned earlier = filter_failures;
+    (void)stream->reset();
+    damaged |= take_failures(earlier);
+    return ds_stream_new(read_stream, new OpenStream{std::move(owner), stream, damaged}, close_stream);
+}
+
+/* Poppler ignores the checksum of Flate, so where it must undo that filter itself, ours goes over the data first. */
+bool fails_checksum(const Object &owner)
+{
+    for (Stream *filter = owner.getStream(); filter; filter = filter->getNextStream()) {
+        if (filter->getKind() != strFlate)
+            continue;
+        g_autoptr(DsStream) inflated = ds_decoder_new_zlib(open_stream(owner.copy(), filter->getNextStream(), false));
+        char buffer[16 << 10];
+        gssize got = 1;
+        for (gsize done = 0; got > 0 && done < most_checked; done += got)
+            got = ds_stream_read(inflated, buffer, sizeof buffer, nullptr);
+        return got < 0;
+    }
+    return false;
 }
 
 /* A Type 3 font has units of its own, so its height is judged from its widths. */
@@ -137,8 +205,9 @@ double type3_em(const DsPopplerFont *font)
 
 DsPoppler *ds_poppler_open(GBytes *file, const char *password, gboolean *locked)
 {
-    static const GlobalParamsIniter parameters(ignore_message);
+    static const GlobalParamsIniter parameters(count_filter_failure);
     auto poppler = std::make_unique<DsPoppler>();
+    poppler->earlier_failures = filter_failures;
     poppler->file.reset(g_bytes_ref(file));
     gsize size;
     const auto *data = static_cast<const char *>(g_bytes_get_data(file, &size));
@@ -186,10 +255,13 @@ DsStream *ds_poppler_stream(DsPoppler *poppler, int id, DsPdfCoding *coding)
     *coding = stream->getKind() == strDCT                   ? DS_PDF_JPEG
               : stream->getKind() == strFlate && !predicted ? DS_PDF_ZLIB
                                                             : DS_PDF_DECODED;
-    if (*coding != DS_PDF_DECODED)
-        stream = stream->getNextStream();
-    (void)stream->reset();
-    return ds_stream_new(read_stream, new OpenStream{std::move(object), stream}, close_stream);
+    bool damaged = *coding != DS_PDF_ZLIB && fails_checksum(object);
+    return open_stream(std::move(object), *coding == DS_PDF_DECODED ? stream : stream->getNextStream(), damaged);
+}
+
+gboolean ds_poppler_met_damage(const DsPoppler *poppler)
+{
+    return filter_failures != poppler->earlier_failures;
 }
 
 gunichar ds_poppler_doc_character(guint8 byte)

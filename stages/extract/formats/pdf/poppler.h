@@ -6,6 +6,7 @@
 
 G_BEGIN_DECLS
 
+#include "stages/extract/cause.h"
 #include "stages/extract/source.h"
 #include "stages/extract/text.h"
 
@@ -35,8 +36,12 @@ typedef enum {
     DS_PDF_JPEG,
 } DsPdfCoding;
 
-/* A stream object's bytes, or NULL. A last filter that we undo faster is left in place, and `coding` tells which. */
+/* A stream object's bytes, or NULL. A last filter that we undo faster is left in place, and `coding` tells which.
+ * Damage is an error after the last byte. */
 DsStream *ds_poppler_stream(DsPoppler *poppler, int id, DsPdfCoding *coding);
+
+/* Whether a filter failed in a stream that Poppler read for itself: of objects, a font or a picture. */
+gboolean ds_poppler_met_damage(const DsPoppler *poppler);
 
 /* A character of PDFDocEncoding (annex D). */
 gunichar ds_poppler_doc_character(guint8 byte);

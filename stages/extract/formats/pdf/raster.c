@@ -58,8 +58,10 @@ static PIX *decode_image(DsPdfObject *image, gint64 max_pixels)
     const char *filter = ds_pdf_name(ds_pdf_at(filters, ds_pdf_length(filters) - 1));
     int components = count_components(image);
     g_autoptr(GString) bytes = g_string_new(NULL);
-    if (!components || ds_pdf_get(image, "SMask") || ds_pdf_get(image, "Mask") || g_str_equal(filter, "JPXDecode") ||
-        !ds_pdf_read(image, bytes, NULL))
+    if (!components || ds_pdf_get(image, "SMask") || ds_pdf_get(image, "Mask") || g_str_equal(filter, "JPXDecode"))
+        return NULL;
+    /* A fax may have noise after its last row, which drawing does not reach. */
+    if (!(g_str_has_prefix(filter, "CC") ? ds_pdf_read(image, bytes, NULL) : ds_pdf_read_or_note(image, bytes)))
         return NULL;
     PIX *pix =
         g_str_has_prefix(filter, "DCT") ? decode_jpeg(bytes, max_pixels) : decode_samples(image, bytes, components);
