@@ -218,6 +218,12 @@ DsStream *ds_stream_new_bytes(GBytes *bytes)
     return stream_taking(ds_source_new_bytes(bytes));
 }
 
+DsStream *ds_stream_checking(DsStream *stream, DsSource *source)
+{
+    stream->source = ds_source_ref(source);
+    return stream;
+}
+
 void ds_stream_free(DsStream *stream)
 {
     if (!stream)
@@ -230,7 +236,7 @@ void ds_stream_free(DsStream *stream)
 
 gssize ds_stream_read(DsStream *stream, void *buffer, gsize size, GError **error)
 {
-    if (!stream->source)
+    if (stream->read)
         return stream->read(stream->state, buffer, size, error);
     gsize got = ds_source_read(stream->source, buffer, size, stream->offset);
     stream->offset += got;
@@ -239,7 +245,7 @@ gssize ds_stream_read(DsStream *stream, void *buffer, gsize size, GError **error
 
 GBytes *ds_stream_read_all(DsStream *stream, gsize limit, GError **error)
 {
-    if (stream->source && stream->source->size - stream->offset <= limit)
+    if (!stream->read && stream->source->size - stream->offset <= limit)
         return ds_source_slice(stream->source, stream->offset, limit);
     g_autoptr(GString) all = g_string_new(NULL);
     while (all->len <= limit) {

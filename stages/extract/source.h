@@ -46,6 +46,10 @@ DsStream *ds_stream_new(DsStreamRead read, gpointer state, GDestroyNotify free_s
 DsStream *ds_stream_new_range(DsSource *source, guint64 offset, guint64 size);
 DsStream *ds_stream_new_bytes(GBytes *bytes);
 
+/* Tells that a stream only checks the bytes of `source` as they pass, so that whoever has read it once, or has no need
+ * to, can use them in place. Takes the stream and returns it. */
+DsStream *ds_stream_checking(DsStream *stream, DsSource *source);
+
 void ds_stream_free(DsStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsStream, ds_stream_free)
 
@@ -55,5 +59,5 @@ gssize ds_stream_read(DsStream *stream, void *buffer, gsize size, GError **error
 /* The rest of the stream. More than `limit` bytes is DS_CAUSE_EXPANSION. */
 GBytes *ds_stream_read_all(DsStream *stream, gsize limit, GError **error);
 
-/* The source behind a range or bytes stream, borrowed; NULL for a decoder. */
+/* The source behind a range, bytes or checking stream, borrowed; NULL for a decoder. */
 DsSource *ds_stream_source(DsStream *stream);

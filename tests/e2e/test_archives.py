@@ -378,6 +378,15 @@ def test_damage_harms_only_the_member_that_it_is_in(read, data):
         assert documents["note2.txt"]["content"].encode() == MEMBERS["note2.txt"]
 
 
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_large_stored_member_is_checked_too(read, data, damaged):
+    archive = zip_of({"inner.tar": tar_of(MEMBERS).ljust(65 << 20, b"\0")}, zipfile.ZIP_STORED)
+    (data / "a.zip").write_bytes(archive.replace(b"marker1", b"MARKER1") if damaged else archive)
+    documents = read()["a.zip"]
+    assert documents["inner.tar"]["ds"].get("reason") == ("its checksum is wrong" if damaged else None)
+    assert documents["note2.txt"]["content"].encode() == MEMBERS["note2.txt"]
+
+
 def test_a_zip_cut_after_a_zip_inside_it_is_not_taken_for_that_one(read, data):
     whole = zip_of({"outer.txt": b"outer", "inner.zip": zip_of(MEMBERS)}, zipfile.ZIP_STORED)
     (data / "a.zip").write_bytes(whole[: whole.rindex(b"PK\5\6", 0, -22) + 22])

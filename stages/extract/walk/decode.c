@@ -231,15 +231,24 @@ static void decode_stream(DsItem *item, DsStream *stream)
         ds_item_set_source(item, ds_source_new_replay(intake.size, open_stream_again, item, walker->link));
 }
 
-static char *digest_of(DsWalker *walker, DsSource *source)
+static char *digest_of(DsWalker *walker, GBytes *bytes)
 {
     ds_digester_begin(walker->digester);
-    for (guint64 offset = 0; source && offset < source->size; offset += PIECE_SIZE) {
-        g_autoptr(GBytes) piece = ds_source_slice(source, offset, PIECE_SIZE);
-        ds_digester_add(walker->digester, g_bytes_get_data(piece, NULL), g_bytes_get_size(piece));
-        walker->link->beat(walker->link);
-    }
+    ds_digester_add(walker->digester, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    walker->link->beat(walker->link);
     return ds_digester_end(walker->digester);
+}
+
+/* Through the stream, so that a checksum is judged in the one pass that a large child gets. */
+static void digest_large(DsItem *item, DsStream *stream)
+{
+    Intake intake = {item->walker, stream, item->walker->digester, G_MAXINT64};
+    g_autofree guint8 *buffer = g_malloc(PIECE_SIZE);
+    ds_digester_begin(intake.digester);
+    while (!intake.ended)
+        take(&intake, buffer, PIECE_SIZE);
+    item->digest = ds_digester_end(intake.digester);
+    item->decoding_error = intake.error;
 }
 
 void ds_item_decode(DsItem *item, gboolean with_digest)
@@ -258,8 +267,10 @@ void ds_item_decode(DsItem *item, gboolean with_digest)
     }
     g_autoptr(GBytes) small = in_place->size <= LARGEST_IN_MEMORY ? ds_source_bytes(in_place) : NULL;
     ds_item_set_source(item, small ? ds_source_new_bytes(small) : ds_source_ref(in_place));
-    if (with_digest)
-        item->digest = digest_of(item->walker, item->input.source);
+    if (with_digest && small)
+        item->digest = digest_of(item->walker, small);
+    else if (with_digest)
+        digest_large(item, stream);
 }
 
 /* A nested child has no bytes of its own, but its container can make a file that stands for it. */

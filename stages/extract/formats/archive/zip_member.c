@@ -19,7 +19,7 @@ enum {
 
 enum {
     LARGEST_INFLATED_AT_ONCE = 4 << 20,
-    LARGEST_CHECKED_IN_PLACE = 64 << 20,
+    LARGEST_CHECKED_AT_ONCE = 64 << 20,
     PASSWORD_TRIAL_SIZE = 1 << 20,
 };
 
@@ -210,7 +210,7 @@ static DsStream *open_encrypted(DsZip *zip, const DsZipEntry *entry, DsSource *d
 static GBytes *read_at_once(DsZip *zip, const DsZipEntry *entry, DsSource *data)
 {
     g_autoptr(GBytes) bytes = NULL;
-    if (entry->method == METHOD_STORED && data->size <= LARGEST_CHECKED_IN_PLACE) {
+    if (entry->method == METHOD_STORED && data->size <= LARGEST_CHECKED_AT_ONCE) {
         bytes = ds_source_bytes(data);
     } else if (entry->method == METHOD_DEFLATE && MAX(entry->size, data->size) <= LARGEST_INFLATED_AT_ONCE) {
         if (!zip->inflater && !(zip->inflater = libdeflate_alloc_decompressor()))
@@ -259,9 +259,10 @@ DsStream *ds_zip_open(DsZip *zip, const DsZipEntry *entry, GError **error)
     if (bytes)
         return ds_stream_new_bytes(bytes);
     DsStream *coded = ds_member_stream(zip->source, start, entry->stored_size);
-    /* A large container is opened again by each job that shares it, and none can afford a pass over the whole. */
-    if (entry->method == METHOD_STORED && data->size > LARGEST_CHECKED_IN_PLACE)
-        return coded;
+    /* A large container is opened again by each job that shares it, so only the pass that hashes it checks it. */
+    if (entry->method == METHOD_STORED && data->size > LARGEST_CHECKED_AT_ONCE && data->size == entry->stored_size &&
+        entry->has_crc)
+        return ds_stream_checking(checked(coded, entry), data);
     return checked(decode(zip, entry, coded, error), entry);
 }
 
