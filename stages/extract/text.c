@@ -14,6 +14,7 @@ struct DsText {
     guint64 units; /* UTF-16 units in the first `counted` bytes */
     gsize counted; /* counting starts only once there are more bytes than the limit has units */
     gboolean full;
+    GString *kept; /* words between spaces, or NULL */
     GArray *pages;
     GPtrArray *problems;
     DsPictureFunc on_picture;
@@ -35,6 +36,8 @@ void ds_text_free(DsText *text)
 {
     if (text->bytes)
         g_string_free(text->bytes, TRUE);
+    if (text->kept)
+        g_string_free(text->kept, TRUE);
     g_clear_pointer(&text->pages, g_array_unref);
     g_ptr_array_unref(text->problems);
     g_free(text);
@@ -106,6 +109,19 @@ void ds_text_page(DsText *text)
         text->pages = g_array_new(FALSE, FALSE, sizeof(guint32));
     guint32 start = text->pages->len ? text->bytes->len : 0;
     g_array_append_val(text->pages, start);
+}
+
+void ds_text_keep(DsText *text, const char *word)
+{
+    enum {
+        SEARCHED = 4096 /* of the latest bytes, for a repeat */
+    };
+    if (!text->kept)
+        text->kept = g_string_new(" ");
+    GString *kept = text->kept;
+    g_autofree char *between_spaces = g_strconcat(" ", word, " ", NULL);
+    if (kept->len < text->limit && !strstr(kept->str + kept->len - MIN(kept->len, SEARCHED), between_spaces))
+        g_string_append(kept, between_spaces + 1);
 }
 
 guint ds_text_page_number(const DsText *text)
@@ -187,6 +203,10 @@ static void mend(GString *bytes)
 
 char *ds_text_finish(DsText *text, GArray **pages)
 {
+    if (text->kept) {
+        ds_text_separate(text, '\n');
+        ds_text_append(text, text->kept->str + 1, -1);
+    }
     GString *bytes = g_steal_pointer(&text->bytes);
     mend(bytes);
     while (bytes->len && is_blank(bytes->str[bytes->len - 1]))

@@ -15,6 +15,9 @@ void ds_text_separate(DsText *text, char separator);
 /* Starts a page, slide or sheet, the first one too. */
 void ds_text_page(DsText *text);
 
+/* Keeps a word for the last line, once, if there is room then: another reading of one that is in the text. */
+void ds_text_keep(DsText *text, const char *word);
+
 /* The bytes written so far. */
 gsize ds_text_size(const DsText *text);
 

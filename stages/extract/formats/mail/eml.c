@@ -6,6 +6,7 @@
 #include "stages/extract/formats/plain/charset.h"
 #include "stages/extract/formats/plain/html.h"
 #include "stages/extract/formats/plain/plain.h"
+#include "store/utf8.h"
 
 #define MESSAGE_TYPE "message/rfc822"
 #define WEB_ARCHIVE_TYPE "multipart/related"
@@ -194,7 +195,7 @@ static gboolean write_body(Message *self, const DsMimePart *part, DsText *text)
         ds_html_read(bytes, &options, text, NULL);
         return options.has_words;
     }
-    g_autoptr(DsStream) utf8 = ds_charset_stream(bytes, part->charset, NULL);
+    g_autoptr(DsStream) utf8 = ds_charset_stream(bytes, part->charset, NULL, text);
     return ds_plain_copy(utf8, text, NULL);
 }
 
@@ -213,6 +214,17 @@ static void write_typed_fields(const DsHeaders *headers, DsText *text)
         const DsField *field = &g_array_index(headers, DsField, i);
         if (!ds_field_is_standard(field))
             ds_text_append_charset(text, field->name, field->value + field->value_size - field->name, NULL);
+    }
+}
+
+/* Raw bytes in a subject or a name are few, so their other readings must be findable. */
+static void keep_other_readings(const Message *self, DsText *text)
+{
+    const DsHeaders *headers = self->mime->headers;
+    for (const char *const *name = (const char *const[]){"Subject", "From", "To", "Cc", NULL}; *name; name++) {
+        const DsField *field = ds_headers_find(headers, *name);
+        if (field && ds_ascii_span(field->value, field->value_size) < field->value_size)
+            ds_charset_detect_for(text, field->value, field->value_size, body_charset(self));
     }
 }
 
@@ -245,6 +257,7 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     g_autofree gboolean *shown = g_new0(gboolean, count);
     self->shown = shown;
     write_typed_fields(self->mime->headers, text);
+    keep_other_readings(self, text);
     gsize start = ds_text_size(text);
     gboolean has_words = FALSE;
     for (guint i = 0; i < count; i++)

@@ -114,7 +114,7 @@ static DsReader *open_mailbox(DsInput *input, const char *type, GError **error)
     g_autoptr(DsStream) wide =
         ds_mail_is_wide(input) ? ds_stream_new_range(input->source, 0, input->source->size) : NULL;
     DsSource *source =
-        wide ? input->spool(input, ds_charset_stream(wide, NULL, NULL), error) : ds_source_ref(input->source);
+        wide ? input->spool(input, ds_charset_stream(wide, NULL, NULL, NULL), error) : ds_source_ref(input->source);
     return source ? &new_mailbox(source)->reader : NULL;
 }
 

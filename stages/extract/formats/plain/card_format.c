@@ -198,7 +198,7 @@ static void rewind_cards(Cards *self)
     ds_stream_free(self->plain.bytes);
     self->plain.bytes = ds_stream_new_range(input->source, 0, input->source->size);
     self->plain.charset = ds_charset_detect(input->head, input->head_size, input->declared_charset);
-    self->stream = ds_charset_keeps_ascii(self->plain.charset) ? NULL : ds_plain_decode(&self->plain);
+    self->stream = ds_charset_keeps_ascii(self->plain.charset) ? NULL : ds_plain_decode(&self->plain, NULL);
     self->window = ds_window(self->stream ? self->stream : self->plain.bytes);
     if (ds_window_fill(&self->window, 3) && g_str_has_prefix(self->window.at, "\xef\xbb\xbf"))
         self->window.at += 3;
@@ -215,9 +215,15 @@ static DsReader *open_cards(DsInput *input, const char *type, GError **error)
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
     Cards *self = (Cards *)reader;
+    g_autoptr(GString) unlabelled = g_string_new(NULL);
     g_autoptr(GString) line = g_string_new(NULL);
-    for (Property property = {line}; !ds_text_full(text) && read_property(&self->window, &property);)
+    for (Property property = {line}; !ds_text_full(text) && read_property(&self->window, &property);) {
+        if (unlabelled->len < DS_HEAD_SIZE && !strcasestr(property.parameters, "CHARSET=") &&
+            !g_utf8_validate(property.value, -1, NULL))
+            g_string_append_printf(unlabelled, "%s\n", property.value);
         write_property(self, &property, text);
+    }
+    ds_charset_detect_for(text, unlabelled->str, unlabelled->len, self->plain.input->declared_charset);
     return ds_window_check(&self->window, error);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "stages/extract/cursor.h"
+#include "stages/extract/formats/plain/charset_short.h"
 #include "stages/extract/formats/plain/window.h"
 #include "store/utf8.h"
 
@@ -173,7 +174,7 @@ void ds_text_append_charset(DsText *text, const void *data, gsize size, const ch
     if (ds_text_full(text))
         return;
     g_autoptr(GString) utf8 = g_string_sized_new(size);
-    ds_charset_append(utf8, data, size, charset);
+    ds_charset_append(utf8, data, size, charset ? charset : ds_charset_detect_for(text, data, size, NULL));
     ds_text_append(text, utf8->str, (gssize)utf8->len);
 }
 
@@ -182,19 +183,31 @@ typedef struct {
     char *declared;
     const char *charset;
     const char **reported;
+    DsText *text;
     gboolean settled; /* on something else than UTF-8 */
+    gsize evidence;   /* the high bytes that it was settled on */
     iconv_t converter;
     GString *utf8;
     gsize given; /* of `utf8` */
 } Decoder;
 
+static void close_converter(Decoder *self)
+{
+    if (self->converter && self->converter != NO_CONVERTER)
+        iconv_close(self->converter);
+    self->converter = NULL;
+}
+
 static void choose_charset(Decoder *self)
 {
     gsize size = ds_window_fill(&self->window, DS_WINDOW_SIZE);
-    const char *charset = ds_charset_detect(self->window.at, size, self->declared);
+    const char *charset = ds_charset_detect_for(self->text, self->window.at, size, self->declared);
+    close_converter(self);
     /* ASCII tells nothing, so it must not bind what follows it to a declared charset that may be wrong. */
     self->settled = !g_str_equal(charset, DS_UTF8) &&
                     (!ds_charset_keeps_ascii(charset) || ds_ascii_span(self->window.at, size) < size);
+    self->evidence =
+        self->settled && ds_charset_keeps_ascii(charset) ? ds_count_high_bytes(self->window.at, size) : G_MAXSIZE;
     self->charset = self->settled ? charset : DS_UTF8;
     if (self->reported)
         *self->reported = charset;
@@ -217,11 +230,20 @@ static gboolean pass_utf8(Decoder *self)
     return valid > 0;
 }
 
+/* A guess from a word or two must not bind the rest of a long text. */
+static gboolean has_more_evidence(Decoder *self)
+{
+    if (self->evidence > DS_FEW_HIGH_BYTES)
+        return FALSE;
+    gsize size = ds_window_fill(&self->window, DS_WINDOW_SIZE);
+    return ds_count_high_bytes(self->window.at, size) >= self->evidence;
+}
+
 static void decode_more(Decoder *self)
 {
     DsWindow *window = &self->window;
     gboolean first = !self->charset;
-    if (first)
+    if (first || has_more_evidence(self))
         choose_charset(self);
     if (self->settled || !pass_utf8(self)) {
         if (!self->settled && !first)
@@ -254,16 +276,18 @@ static void free_decoder(gpointer state)
     g_autofree Decoder *self = state;
     ds_window_clear(&self->window);
     g_free(self->declared);
-    if (self->converter && self->converter != NO_CONVERTER)
-        iconv_close(self->converter);
+    close_converter(self);
     g_string_free(self->utf8, TRUE);
 }
 
-DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **charset)
+DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **charset, DsText *text)
 {
     Decoder *self = g_new(Decoder, 1);
-    *self = (Decoder){
-        .window = ds_window(bytes), .declared = g_strdup(declared), .reported = charset, .utf8 = g_string_new(NULL)};
+    *self = (Decoder){.window = ds_window(bytes),
+                      .declared = g_strdup(declared),
+                      .reported = charset,
+                      .text = text,
+                      .utf8 = g_string_new(NULL)};
     if (charset)
         *charset = DS_UTF8;
     return ds_stream_new(read_decoded, self, free_decoder);

@@ -22,6 +22,10 @@ guint ds_code_page_from_language(guint language_id);
  * contradict it. They may be the start of something longer. */
 const char *ds_charset_detect(const void *data, gsize size, const char *declared);
 
+/* The same for bytes whose words go to `text`, which may be NULL. Where they are too few to tell, their other
+ * plausible readings are kept for its end. */
+const char *ds_charset_detect_for(DsText *text, const void *data, gsize size, const char *declared);
+
 /* Each decodes from exactly `charset`, or from the detected one if that is NULL, and drops a byte order mark. `size` is
  * in bytes. NULs are kept, so a string from ds_charset_to_utf8() ends at the first. */
 char *ds_charset_to_utf8(const void *data, gsize size, const char *charset);
@@ -29,8 +33,12 @@ void ds_charset_append(GString *utf8, const void *data, gsize size, const char *
 void ds_text_append_charset(DsText *text, const void *data, gsize size, const char *charset);
 
 /* A stream of valid UTF-8 from `bytes`, which it borrows, in bounded memory. The charset is detected as above, and
- * again where what began as ASCII or UTF-8 stops being so. `charset`, unless NULL, is kept up to date. */
-DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **charset);
+ * again where what began as ASCII or UTF-8 stops being so. `charset`, unless NULL, is kept up to date, and `text`,
+ * unless NULL, gets the other readings. */
+DsStream *ds_charset_stream(DsStream *bytes, const char *declared, const char **charset, DsText *text);
+
+/* How many are over 127. */
+gsize ds_count_high_bytes(const void *data, gsize size);
 
 /* How many come before the first control character that is no tab or line end. */
 gsize ds_printable_span(const void *data, gsize size);

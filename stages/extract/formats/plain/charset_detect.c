@@ -4,7 +4,9 @@
 #include <uchardet.h>
 
 #include "stages/extract/cursor.h"
+#include "stages/extract/formats/plain/alphabets.h"
 #include "stages/extract/formats/plain/charset.h"
+#include "stages/extract/formats/plain/charset_short.h"
 #include "store/utf8.h"
 
 enum {
@@ -135,30 +137,12 @@ static gboolean is_mostly_utf8(const guint8 *data, gsize size)
     return !strays || sequences > 2 * strays;
 }
 
-/* The letters beyond ASCII of the languages that the Latin code pages serve, in lower case. */
-static const char *const alphabets[] = {
-    "àâæçéèêëîïôœùûüÿ",  "äöüßé",       "áéíñóúüºª",   "áâãàçéêíóôõúüºª",
-    "àèéìòóù",           "àçéèíïòóúü",  "éëïöèü",      "åæøéóô",
-    "åäöéüšž",           "áðéíóúýþæöø", "ąćęłńóśźż",   "áčďéěíňóřšťúůýž",
-    "áäčďéíĺľňóôŕšťúýž", "čćđšž",       "áéíóöőúüű",   "ăâîşţ",
-    "çğıİöşüâîû",        "ąčęėįšųūž",   "āčēģīķļņšūž", "äöõüšž",
-};
-
-/* Signs that may stand beside a word, and those that may stand inside one too. */
-#define OUTER_SIGNS "€£¥¢§©®™°±²³µ¼½¾×÷«»‹›‚„“”¡¿•†‰¶"
-#define INNER_SIGNS "‘’´–—…·\u00a0\u00ad"
-
-static gboolean is_among(const char *characters, gunichar character)
-{
-    return g_utf8_strchr(characters, -1, character) != NULL;
-}
-
 /* The percentage of high bytes that read as fitting signs, or as the letters of any one language. */
 static guint latin_score(const guint8 *data, gsize size, const char *charset)
 {
     g_autoptr(GString) utf8 = g_string_sized_new(2 * size);
     ds_charset_append(utf8, data, size, charset);
-    guint letters[G_N_ELEMENTS(alphabets)] = {0}, signs = 0, total = 0, most = 0;
+    guint letters[DS_LATIN_ALPHABETS] = {0}, signs = 0, total = 0, most = 0;
     gunichar previous = ' ';
     for (const char *at = utf8->str; at < utf8->str + utf8->len && total < 200; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -166,17 +150,16 @@ static guint latin_score(const guint8 *data, gsize size, const char *charset)
             gunichar next = g_utf8_get_char(g_utf8_next_char(at));
             gboolean inside = g_unichar_isalpha(previous) && g_unichar_isalpha(next);
             gboolean odd_case = g_unichar_isupper(character) && g_unichar_islower(previous);
-            gunichar lower = character == 0x130 ? character : g_unichar_tolower(character);
             total++;
-            if (is_among(INNER_SIGNS, character) || (!inside && is_among(OUTER_SIGNS, character)))
+            if (ds_is_fitting_sign(character, inside))
                 signs++;
             else
-                for (gsize i = 0; i < G_N_ELEMENTS(alphabets) && !odd_case; i++)
-                    letters[i] += is_among(alphabets[i], lower);
+                for (gsize i = 0; i < DS_LATIN_ALPHABETS && !odd_case; i++)
+                    letters[i] += ds_alphabet_rank(&ds_alphabets[i], character) >= 0;
         }
         previous = character;
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(alphabets); i++)
+    for (gsize i = 0; i < DS_LATIN_ALPHABETS; i++)
         most = MAX(most, letters[i]);
     return total ? 100 * (signs + most) / total : 100;
 }
@@ -260,13 +243,9 @@ static GString *sample_high_words(const guint8 *data, gsize size)
     return sample;
 }
 
-static const char *legacy_charset(const guint8 *data, gsize size, gboolean declared_western)
+static const char *charset_of_words(const GString *words, gboolean runs, gboolean declared_western)
 {
-    g_autoptr(GString) words = sample_high_words(data, size);
     const guint8 *sample = (const guint8 *)words->str;
-    gboolean runs = has_high_runs(sample, words->len);
-    if (declared_western && !runs)
-        return DS_WINDOWS_1252;
     guint score = 0;
     const char *latin = best_latin_charset(sample, words->len, &score);
     if (score >= 90 && (!runs || g_str_equal(latin, DS_WINDOWS_1252)))
@@ -279,6 +258,48 @@ static const char *legacy_charset(const guint8 *data, gsize size, gboolean decla
     return runs || score < 60 ? charset : latin;
 }
 
+gsize ds_count_high_bytes(const void *data, gsize size)
+{
+    gsize count = 0;
+    for (gsize i = 0; i < size; i++)
+        count += ((const guint8 *)data)[i] >> 7;
+    return count;
+}
+
+/* Only the words that `text` will not have already. */
+static void keep_other_readings(const GString *words, const char *const *charsets, DsText *text)
+{
+    g_auto(GStrv) each = g_strsplit(words->str, " ", -1);
+    for (const char *const *other = charsets + 1; *other; other++) {
+        for (GStrv word = each; *word; word++) {
+            g_autofree char *shown = ds_charset_to_utf8(*word, strlen(*word), *charsets);
+            g_autofree char *reading = ds_charset_to_utf8(*word, strlen(*word), *other);
+            gboolean differs_in_letters = FALSE;
+            for (const char *at = reading; *at; at = g_utf8_next_char(at))
+                differs_in_letters |=
+                    g_unichar_isalpha(g_utf8_get_char(at)) && !g_utf8_strchr(shown, -1, g_utf8_get_char(at));
+            if (differs_in_letters && strlen(*word) > 1)
+                ds_text_keep(text, reading);
+        }
+    }
+}
+
+static const char *legacy_charset(const guint8 *data, gsize size, gboolean declared_western, DsText *text)
+{
+    g_autoptr(GString) words = sample_high_words(data, size);
+    gboolean runs = has_high_runs((const guint8 *)words->str, words->len);
+    if (declared_western && !runs)
+        return DS_WINDOWS_1252;
+    const char *charset = charset_of_words(words, runs, declared_western);
+    if (ds_count_high_bytes(words->str, words->len) > DS_FEW_HIGH_BYTES)
+        return charset;
+    const char *plausible[DS_MOST_READINGS + 1];
+    ds_short_text_charsets(words, charset, data, size, plausible);
+    if (text && *plausible && !(declared_western && g_str_equal(*plausible, DS_WINDOWS_1252)))
+        keep_other_readings(words, plausible, text);
+    return *plausible ? *plausible : charset;
+}
+
 static const char *escaped_charset(const guint8 *data, gsize size)
 {
     if (!memchr(data, ESCAPE, size))
@@ -289,6 +310,11 @@ static const char *escaped_charset(const guint8 *data, gsize size)
 }
 
 const char *ds_charset_detect(const void *data, gsize size, const char *declared)
+{
+    return ds_charset_detect_for(NULL, data, size, declared);
+}
+
+const char *ds_charset_detect_for(DsText *text, const void *data, gsize size, const char *declared)
 {
     const char *named = ds_charset_from_label(declared);
     if (!size)
@@ -312,7 +338,7 @@ const char *ds_charset_detect(const void *data, gsize size, const char *declared
         return named;
     if (is_ebcdic(data, size))
         return "IBM500";
-    return legacy_charset(data, size, western && !strcasestr(declared, "ascii"));
+    return legacy_charset(data, size, western && !strcasestr(declared, "ascii"), text);
 }
 
 gboolean ds_charset_is_text(const void *data, gsize size)

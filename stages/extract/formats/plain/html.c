@@ -461,7 +461,7 @@ static gboolean read_html(DsStream *stream, DsHtmlOptions *options, DsText *text
     const char *declared = ds_charset_from_label(options->declared_charset) ? options->declared_charset : NULL;
     g_autofree char *own = declared && !strcasestr(declared, "ascii") ? NULL : prescan_charset(bytes.at, head_size);
     g_autoptr(DsStream) rest = ds_window_stream(&bytes);
-    g_autoptr(DsStream) utf8 = ds_charset_stream(rest, own ? own : declared, &options->charset);
+    g_autoptr(DsStream) utf8 = ds_charset_stream(rest, own ? own : declared, &options->charset, text);
     g_autoptr(GString) link = g_string_new(NULL);
     g_autoptr(GString) link_text = g_string_new(NULL);
     g_autoptr(GString) targets = g_string_new(NULL);

@@ -79,7 +79,7 @@ static void read_escape(DsWindow *window, DsText *text)
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
-    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader);
+    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader, text);
     g_auto(DsWindow) window = ds_window(utf8);
     while (!ds_text_full(text) && ds_window_fill(&window, 1)) {
         gsize size = strcspn(window.at, "\\\r");

@@ -62,9 +62,9 @@ void ds_plain_close(DsReader *reader)
     g_array_unref(self->metadata);
 }
 
-DsStream *ds_plain_decode(DsPlainReader *reader)
+DsStream *ds_plain_decode(DsPlainReader *reader, DsText *text)
 {
-    return ds_charset_stream(reader->bytes, reader->input->declared_charset, &reader->charset);
+    return ds_charset_stream(reader->bytes, reader->input->declared_charset, &reader->charset, text);
 }
 
 /* The size of the terminal's colour code (ECMA-48 8.3.117) at the start of the window, or 0. */

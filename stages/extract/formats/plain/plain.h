@@ -28,8 +28,8 @@ void ds_plain_close(DsReader *reader);
 
 #define DS_PLAIN_VERBS .streams = TRUE, .open = ds_plain_open, .describe = ds_plain_describe, .close = ds_plain_close
 
-/* The reader's bytes as UTF-8. */
-DsStream *ds_plain_decode(DsPlainReader *reader);
+/* The reader's bytes as UTF-8, for `text` unless that is NULL. */
+DsStream *ds_plain_decode(DsPlainReader *reader, DsText *text);
 
 /* Copies a stream of UTF-8 into the text, with every kind of line end as "\n", and without a terminal's colours. */
 gboolean ds_plain_copy(DsStream *utf8, DsText *text, GError **error);

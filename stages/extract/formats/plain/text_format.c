@@ -75,7 +75,7 @@ static const char *probe(DsInput *input)
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
 {
-    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader);
+    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader, text);
     return ds_plain_copy(utf8, text, error);
 }
 

@@ -307,7 +307,7 @@ gboolean ds_xml_parse(DsStream *stream, const DsXmlHandler *handler, gpointer da
     g_autofree char *declared = ds_xml_declared_charset(bytes.at, head_size);
     DsXml xml = {.handler = handler, .data = data};
     g_autoptr(DsStream) rest = ds_window_stream(&bytes);
-    g_autoptr(DsStream) utf8 = ds_charset_stream(rest, declared, &xml.charset);
+    g_autoptr(DsStream) utf8 = ds_charset_stream(rest, declared, &xml.charset, handler->other_readings);
     xml.utf8 = utf8;
 
     xmlSAXHandler callbacks = {

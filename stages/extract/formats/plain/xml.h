@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stages/extract/source.h"
+#include "stages/extract/text.h"
 
 typedef struct DsXml DsXml;
 
@@ -33,6 +34,7 @@ typedef struct {
     void (*end)(DsXml *xml, const DsXmlElement *element, gpointer data);
     void (*text)(DsXml *xml, const char *utf8, gsize size, gpointer data); /* in pieces; CDATA too; no final NUL */
     void (*comment)(DsXml *xml, const char *utf8, gpointer data);
+    DsText *other_readings; /* of words whose charset is in doubt */
 } DsXmlHandler;
 
 /* Borrows the stream. Returns FALSE if it fails or the XML is damaged, after handing over all that could be read. A

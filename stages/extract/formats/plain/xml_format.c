@@ -179,7 +179,7 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
         {"http://www.w3.org/2001/XMLSchema-instance", SCHEMA_INSTANCE},
         {NULL},
     };
-    static const DsXmlHandler handler = {namespaces, on_start, on_end, on_text, on_comment};
+    const DsXmlHandler handler = {namespaces, on_start, on_end, on_text, on_comment, text};
     DsPlainReader *self = (DsPlainReader *)reader;
     g_autoptr(GString) held = g_string_new(NULL);
     Reading reading = {self, text, g_str_equal(self->type, SVG_TYPE),

@@ -47,6 +47,62 @@ static void a_sentence_is_read_in_any_common_charset(void **state)
         assert_reads_back(samples[i][0], samples[i][1]);
 }
 
+static char *content_of(const char *name, const char *utf8, const char *charset)
+{
+    gsize size = 0;
+    g_autofree char *bytes = g_convert(utf8, -1, charset, "UTF-8", NULL, &size, NULL);
+    g_autoptr(DsDocument) document = read_root(name, bytes, size);
+    return g_steal_pointer(&document->content);
+}
+
+static void a_word_or_two_are_read_by_their_spelling(void **state)
+{
+    static const char *const samples[][2] = {
+        {"Иванов", "windows-1251"},
+        {"Иванов", "KOI8-R"},
+        {"Данные", "IBM866"},
+        {"Müller", "windows-1252"},
+        {"£500 or 20°C", "windows-1252"},
+        {"Παπαδόπουλος", "windows-1253"},
+        {"ありがとう", "EUC-JP"},
+        {"株式会社", "SHIFT_JIS"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(samples); i++)
+        assert_reads_back(samples[i][0], samples[i][1]);
+}
+
+static void the_language_of_the_plain_words_settles_a_doubt(void **state)
+{
+    assert_reads_back("Le directeur est très content de son voyage et de la banque.", "windows-1252");
+    assert_reads_back("Direktor je rekao da se novac nalazi na računu u banci i da nije njegov.", "windows-1250");
+}
+
+static void a_word_that_stays_in_doubt_is_there_in_each_reading(void **state)
+{
+    static const char *const samples[][4] = {
+        {"a.txt", "Please pay Mr Kovač before the end of the month.", "windows-1250", "Kovač"},
+        {"a.txt", "北京", "GB18030", "北京"},
+        {"a.txt", "서울", "EUC-KR", "서울"},
+        {"a.txt", "שלום", "windows-1255", "שלום"},
+        {"a.html", "<html><p>Kovač", "windows-1250", "Kovač"},
+        {"a.xml", "<?xml version='1.0'?><a>Kovač</a>", "windows-1250", "Kovač"},
+        {"a.vcf", "BEGIN:VCARD\nFN:Kovač\nEND:VCARD\n", "windows-1250", "Kovač"},
+        {"a.eml", "From: a@example.org\nTo: b@example.org\nSubject: Kovač\n\nbody", "windows-1250", "Kovač"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(samples); i++) {
+        g_autofree char *content = content_of(samples[i][0], samples[i][1], samples[i][2]);
+        assert_contains(content, samples[i][3]);
+    }
+}
+
+static void an_early_word_does_not_bind_the_rest_of_a_long_text(void **state)
+{
+    g_autofree char *lines = g_strnfill(200000, '\n');
+    g_autofree char *text = g_strconcat("и", lines, RUSSIAN, NULL);
+    g_autofree char *content = content_of("a.txt", text, "KOI8-R");
+    assert_contains(content, RUSSIAN);
+}
+
 static void wide_text_needs_no_mark(void **state)
 {
     const char *const texts[] = {FRENCH, RUSSIAN, (CHINESE "\n" CHINESE), "a 😀 b", NULL};
@@ -118,6 +174,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sentence_is_read_in_any_common_charset),
+        cmocka_unit_test(a_word_or_two_are_read_by_their_spelling),
+        cmocka_unit_test(the_language_of_the_plain_words_settles_a_doubt),
+        cmocka_unit_test(a_word_that_stays_in_doubt_is_there_in_each_reading),
+        cmocka_unit_test(an_early_word_does_not_bind_the_rest_of_a_long_text),
         cmocka_unit_test(wide_text_needs_no_mark),
         cmocka_unit_test(text_that_leaves_ascii_late_is_still_decoded),
         cmocka_unit_test(no_character_is_split_between_buffers),
