@@ -1,5 +1,6 @@
 #include "engine/files.h"
 #include "store/jobs/lmdb/queues.h"
+#include "store/jobs/lmdb/recent.h"
 #include "store/jobs/lmdb/store.h"
 
 enum {
@@ -111,6 +112,10 @@ static guint64 count_entries(DsLmdbTransaction *transaction, DsLmdbDatabase data
 {
     guint64 count = 0;
     ds_lmdb_each(transaction, database, prefix.mv_size, prefix, count_entry, &count);
+    g_autoptr(GArray) recent = database == DS_LMDB_ROWS ? ds_recent_sorted(transaction, prefix) : NULL;
+    MDB_val key, value;
+    for (guint i = 0; recent && i < recent->len; i++)
+        count += ds_recent_read(transaction, g_array_index(recent, guint64, i), &key, &value);
     return count;
 }
 

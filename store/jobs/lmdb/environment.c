@@ -11,7 +11,7 @@
 #include "store/jobs/lmdb/replace.h"
 
 enum {
-    FORMAT = 1,
+    FORMAT = 2, /* the first is the same with an empty log of recent rows */
 };
 
 typedef struct {
@@ -239,8 +239,9 @@ static gboolean check_format(DsLmdb *lmdb, GError **error)
                        ", and this Docsieve reads format %d; upgrade it",
                        lmdb->folder, format, FORMAT);
     g_autofree char *parent = g_path_get_dirname(lmdb->folder);
-    return format || ((!lmdb->durable || (ds_sync_folder(lmdb->folder, error) && ds_sync_folder(parent, error))) &&
-                      ds_lmdb_write(lmdb, stamp_format, NULL, error));
+    return format == FORMAT ||
+           ((!lmdb->durable || (ds_sync_folder(lmdb->folder, error) && ds_sync_folder(parent, error))) &&
+            ds_lmdb_write(lmdb, stamp_format, NULL, error));
 }
 
 static void free_lmdb(DsLmdb *lmdb)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/files.h"
+#include "store/jobs/lmdb/recent.h"
 #include "store/jobs/lmdb/replace.h"
 
 enum {
@@ -55,6 +56,7 @@ static int open_environment(DsLmdbMap *map, const char *folder, gboolean durable
     int status = mdb_env_create(&map->environment);
     if (status)
         return status;
+    mdb_env_set_userctx(map->environment, ds_recent_cache_new());
     mdb_env_set_maxdbs(map->environment, DS_LMDB_DATABASE_COUNT);
     mdb_env_set_maxreaders(map->environment, MAX_READERS);
     mdb_env_set_mapsize(map->environment, FIRST_MAP_SIZE);
@@ -97,7 +99,7 @@ static int open_files(DsLmdbMap *map, const char *folder, gboolean durable)
 
 static int open_databases(DsLmdbMap *map, gboolean create)
 {
-    static const char *const names[DS_LMDB_DATABASE_COUNT] = {"meta", "names", "ready", "claims", "rows"};
+    static const char *const names[DS_LMDB_DATABASE_COUNT] = {"meta", "names", "ready", "claims", "rows", "recent"};
     MDB_txn *transaction;
     int status;
     while ((status = mdb_txn_begin(map->environment, NULL, create ? 0 : MDB_RDONLY, &transaction)) == MDB_MAP_RESIZED)
@@ -123,8 +125,10 @@ int ds_lmdb_map_open(DsLmdbMap *map, const char *folder, gboolean durable)
 
 void ds_lmdb_map_close(DsLmdbMap *map)
 {
-    if (map->environment)
-        ds_fd_close(map->folder);
+    if (!map->environment)
+        return;
+    ds_fd_close(map->folder);
+    ds_recent_cache_free(mdb_env_get_userctx(map->environment));
     g_clear_pointer(&map->environment, mdb_env_close);
 }
 

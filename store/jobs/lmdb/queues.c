@@ -19,12 +19,6 @@ static MDB_val ready_key(ReadyKey *key, const DsLmdbTotals *queue, guint64 place
     return (MDB_val){sizeof *key, key};
 }
 
-static MDB_val claim_key(guint64 *key, guint64 token)
-{
-    *key = GUINT64_TO_BE(token);
-    return (MDB_val){sizeof *key, key};
-}
-
 void ds_queued_job_clear(DsQueuedJob *job)
 {
     g_clear_pointer(&job->payload, g_bytes_unref);
@@ -99,7 +93,8 @@ gboolean ds_queue_get_claim(DsLmdbTransaction *transaction, guint64 token, DsQue
 {
     guint64 key;
     MDB_val value;
-    return ds_lmdb_get(transaction, DS_LMDB_CLAIMS, claim_key(&key, token), &value) && decode_claim(token, value, job);
+    return ds_lmdb_get(transaction, DS_LMDB_CLAIMS, ds_lmdb_number_key(&key, token), &value) &&
+           decode_claim(token, value, job);
 }
 
 static void put_ready(DsLmdbTransaction *transaction, const char *queue, guint64 place, GBytes *payload)
@@ -126,7 +121,7 @@ void ds_queue_put(DsLmdbTransaction *transaction, const DsQueuedJob *job)
     MDB_val pieces[] = {
         {sizeof header, &header}, {strlen(job->queue) + 1, (void *)job->queue}, ds_lmdb_bytes(job->payload)};
     ds_lmdb_totals_to_grow(transaction, DS_COLLECTION_QUEUE, job->queue)->claimed +=
-        ds_lmdb_put(transaction, DS_LMDB_CLAIMS, claim_key(&key, job->token), pieces, G_N_ELEMENTS(pieces));
+        ds_lmdb_put(transaction, DS_LMDB_CLAIMS, ds_lmdb_number_key(&key, job->token), pieces, G_N_ELEMENTS(pieces));
 }
 
 void ds_queue_delete(DsLmdbTransaction *transaction, const DsQueuedJob *job)
@@ -135,7 +130,7 @@ void ds_queue_delete(DsLmdbTransaction *transaction, const DsQueuedJob *job)
     guint64 token;
     ReadyKey place;
     if (job->token)
-        totals->claimed -= ds_lmdb_delete(transaction, DS_LMDB_CLAIMS, claim_key(&token, job->token));
+        totals->claimed -= ds_lmdb_delete(transaction, DS_LMDB_CLAIMS, ds_lmdb_number_key(&token, job->token));
     else
         totals->size -= ds_lmdb_delete(transaction, DS_LMDB_READY, ready_key(&place, totals, job->place));
 }

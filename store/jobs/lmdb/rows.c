@@ -1,5 +1,7 @@
 #include "store/jobs/lmdb/rows.h"
 
+#include "store/jobs/lmdb/recent.h"
+
 /* LMDB's keys end at 511 bytes. A longer one is stored as its start, a NUL and its hash, and its row's value begins
  * with the whole key and a NUL. */
 enum {
@@ -46,14 +48,30 @@ static GBytes *copy_value(MDB_val stored, gsize header_size)
     return g_bytes_new((const char *)stored.mv_data + header_size, stored.mv_size - header_size);
 }
 
+static gboolean has_recent(const DsLmdbTransaction *transaction, const DsLmdbTotals *table)
+{
+    return table->last_recent > transaction->counters.recent.dropped;
+}
+
 GBytes *ds_rows_get(DsLmdbTransaction *transaction, const char *table, const char *key)
 {
     const DsLmdbTotals *totals = ds_lmdb_totals(transaction, DS_COLLECTION_TABLE, table);
     RowKey encoded;
-    MDB_val value;
-    if (!totals->size || !ds_lmdb_get(transaction, DS_LMDB_ROWS, encode(&encoded, totals, key), &value))
-        return NULL;
-    return copy_value(value, encoded.header_size);
+    MDB_val stored_key = encode(&encoded, totals, key), value;
+    gboolean found =
+        totals->size && (ds_lmdb_get(transaction, DS_LMDB_ROWS, stored_key, &value) ||
+                         (has_recent(transaction, totals) && ds_recent_get(transaction, stored_key, &value)));
+    return found ? copy_value(value, encoded.header_size) : NULL;
+}
+
+void ds_rows_add(DsLmdbTransaction *transaction, const char *table, const char *key, GBytes *value)
+{
+    DsLmdbTotals *totals = ds_lmdb_totals_to_grow(transaction, DS_COLLECTION_TABLE, table);
+    RowKey encoded;
+    MDB_val stored_key = encode(&encoded, totals, key);
+    totals->last_recent =
+        ds_recent_add(transaction, stored_key, (MDB_val){encoded.header_size, (void *)key}, ds_lmdb_bytes(value));
+    ds_recent_sweep(transaction, ++totals->size);
 }
 
 void ds_rows_put(DsLmdbTransaction *transaction, const char *table, const char *key, GBytes *value)
@@ -62,43 +80,83 @@ void ds_rows_put(DsLmdbTransaction *transaction, const char *table, const char *
     RowKey encoded;
     MDB_val stored_key = encode(&encoded, totals, key);
     MDB_val pieces[] = {{encoded.header_size, (void *)key}, ds_lmdb_bytes(value)};
-    totals->size += ds_lmdb_put(transaction, DS_LMDB_ROWS, stored_key, pieces, G_N_ELEMENTS(pieces));
+    gboolean was_recent = has_recent(transaction, totals) && ds_recent_delete(transaction, stored_key);
+    totals->size += ds_lmdb_put(transaction, DS_LMDB_ROWS, stored_key, pieces, G_N_ELEMENTS(pieces)) && !was_recent;
 }
 
 void ds_rows_delete(DsLmdbTransaction *transaction, const char *table, const char *key)
 {
     DsLmdbTotals *totals = ds_lmdb_totals(transaction, DS_COLLECTION_TABLE, table);
+    if (!totals->size)
+        return;
     RowKey encoded;
-    if (totals->size)
-        totals->size -= ds_lmdb_delete(transaction, DS_LMDB_ROWS, encode(&encoded, totals, key));
+    MDB_val stored_key = encode(&encoded, totals, key);
+    gboolean was_recent = has_recent(transaction, totals) && ds_recent_delete(transaction, stored_key);
+    totals->size -= ds_lmdb_delete(transaction, DS_LMDB_ROWS, stored_key) || was_recent;
+}
+
+void ds_row_cursor_clear(DsRowCursor *cursor)
+{
+    g_free(cursor->after);
+    g_clear_pointer(&cursor->recent, g_array_unref);
 }
 
 typedef struct {
-    const char *prefix, *after;
+    DsLmdbTransaction *transaction;
+    DsRowCursor *cursor;
     DsRowFunc visit;
     gpointer data;
+    gboolean stopped;
 } Walk;
 
-static gboolean visit_entry(MDB_val stored_key, MDB_val stored, gpointer data)
+static gboolean visit_row(Walk *walk, MDB_val stored_key, MDB_val stored)
 {
-    const Walk *walk = data;
+    DsRowCursor *cursor = walk->cursor;
     gboolean is_long = stored_key.mv_size == LONG_KEY_SIZE;
     g_autofree char *key = is_long ? g_strndup(stored.mv_data, strnlen(stored.mv_data, stored.mv_size))
                                    : g_strndup((char *)stored_key.mv_data + ID_SIZE, stored_key.mv_size - ID_SIZE);
-    if (!g_str_has_prefix(key, walk->prefix) || g_strcmp0(key, walk->after) == 0)
+    if (!g_str_has_prefix(key, cursor->prefix) || g_strcmp0(key, cursor->after) == 0)
         return TRUE;
     g_autoptr(GBytes) value = copy_value(stored, is_long ? strlen(key) + 1 : 0);
-    return walk->visit(key, value, walk->data);
+    walk->stopped = !walk->visit(key, value, walk->data);
+    g_free(cursor->after);
+    cursor->after = g_steal_pointer(&key);
+    return !walk->stopped;
 }
 
-void ds_rows_each(DsLmdbTransaction *transaction, const char *table, const char *prefix, const char *after,
-                  DsRowFunc visit, gpointer data)
+/* Those that come before `end`, or with NULL all that are left. */
+static gboolean visit_recent(Walk *walk, const MDB_val *end)
 {
-    const DsLmdbTotals *totals = ds_lmdb_totals(transaction, DS_COLLECTION_TABLE, table);
+    DsRowCursor *cursor = walk->cursor;
+    for (; !walk->stopped && cursor->next_recent < cursor->recent->len; cursor->next_recent++) {
+        MDB_val key, value;
+        if (!ds_recent_read(walk->transaction, g_array_index(cursor->recent, guint64, cursor->next_recent), &key,
+                            &value))
+            continue;
+        if (end && ds_lmdb_compare(key, *end) > 0)
+            break;
+        visit_row(walk, key, value);
+    }
+    return !walk->stopped;
+}
+
+static gboolean visit_entry(MDB_val key, MDB_val value, gpointer walk)
+{
+    return visit_recent(walk, &key) && visit_row(walk, key, value);
+}
+
+gboolean ds_rows_each(DsLmdbTransaction *transaction, DsRowCursor *cursor, DsRowFunc visit, gpointer data)
+{
+    const DsLmdbTotals *totals = ds_lmdb_totals(transaction, DS_COLLECTION_TABLE, cursor->table);
     RowKey encoded;
-    MDB_val start = encode_start(&encoded, totals, prefix);
-    MDB_val from = after ? encode(&encoded, totals, after) : start;
-    ds_lmdb_each(transaction, DS_LMDB_ROWS, start.mv_size, from, visit_entry, &(Walk){prefix, after, visit, data});
+    MDB_val start = encode_start(&encoded, totals, cursor->prefix);
+    if (!cursor->recent)
+        cursor->recent = has_recent(transaction, totals) ? ds_recent_sorted(transaction, start)
+                                                         : g_array_new(FALSE, FALSE, sizeof(guint64));
+    MDB_val from = cursor->after ? encode(&encoded, totals, cursor->after) : start;
+    Walk walk = {transaction, cursor, visit, data};
+    ds_lmdb_each(transaction, DS_LMDB_ROWS, start.mv_size, from, visit_entry, &walk);
+    return visit_recent(&walk, NULL);
 }
 
 enum {
@@ -114,11 +172,11 @@ static gboolean collect_key(const char *key, GBytes *value, gpointer data)
 
 void ds_rows_delete_prefix(DsLmdbTransaction *transaction, const char *table, const char *prefix)
 {
-    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-    do {
-        g_ptr_array_set_size(keys, 0);
-        ds_rows_each(transaction, table, prefix, NULL, collect_key, keys);
+    g_auto(DsRowCursor) cursor = {table, prefix};
+    for (gboolean ended = FALSE; !ended;) {
+        g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+        ended = ds_rows_each(transaction, &cursor, collect_key, keys);
         for (guint i = 0; i < keys->len; i++)
             ds_rows_delete(transaction, table, keys->pdata[i]);
-    } while (keys->len == KEYS_AT_ONCE);
+    }
 }

@@ -218,7 +218,7 @@ static void reserve_rows(DsLmdbTransaction *transaction, gpointer data)
         if (held && !same_value(held, row->replaces))
             row->holder = g_steal_pointer(&held);
         else
-            ds_rows_put(transaction, call->table, row->key, row->value);
+            (held ? ds_rows_put : ds_rows_add)(transaction, call->table, row->key, row->value);
     }
 }
 
@@ -256,10 +256,10 @@ static gboolean get(DsJobs *jobs, const char *table, const char *const *keys, gu
 }
 
 typedef struct {
-    const char *table, *prefix, *after;
+    DsRowCursor *cursor;
     GPtrArray *keys, *values;
     gsize size;
-    gboolean full;
+    gboolean is_last;
 } Page;
 
 static gboolean add_to_page(const char *key, GBytes *value, gpointer data)
@@ -268,34 +268,31 @@ static gboolean add_to_page(const char *key, GBytes *value, gpointer data)
     g_ptr_array_add(page->keys, g_strdup(key));
     g_ptr_array_add(page->values, g_bytes_ref(value));
     page->size += g_bytes_get_size(value);
-    page->full = page->keys->len == SCAN_PAGE_ROWS || page->size > SCAN_PAGE_SIZE;
-    return !page->full;
+    return page->keys->len < SCAN_PAGE_ROWS && page->size <= SCAN_PAGE_SIZE;
 }
 
 static void read_page(DsLmdbTransaction *transaction, gpointer data)
 {
     Page *page = data;
-    ds_rows_each(transaction, page->table, page->prefix, page->after, add_to_page, page);
+    page->is_last = ds_rows_each(transaction, page->cursor, add_to_page, page);
 }
 
 /* By pages, so that a slow visitor holds no snapshot, which would make the file grow. */
 static gboolean scan(DsJobs *jobs, const char *table, const char *prefix, DsRowFunc visit, gpointer data,
                      GError **error)
 {
-    g_autofree char *after = NULL;
+    g_auto(DsRowCursor) cursor = {table, prefix};
     for (;;) {
         g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-        Page page = {table, prefix, after, keys, values};
+        Page page = {&cursor, keys, values};
         if (!ds_lmdb_read(STORE(jobs)->lmdb, read_page, &page, error))
             return FALSE;
         for (guint i = 0; i < keys->len; i++)
             if (!visit(keys->pdata[i], values->pdata[i], data))
                 return TRUE;
-        if (!page.full)
+        if (page.is_last)
             return TRUE;
-        g_free(after);
-        after = g_ptr_array_steal_index(keys, keys->len - 1);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "store/jobs/lmdb/transaction.h"
 
+#include "store/jobs/lmdb/recent.h"
+
 typedef struct {
     DsLmdbTotals totals, stored;
     MDB_val key;
@@ -31,8 +33,8 @@ void ds_lmdb_each(DsLmdbTransaction *transaction, DsLmdbDatabase database, gsize
         return;
     MDB_val key = from, value;
     MDB_cursor_op step = from.mv_size ? MDB_SET_RANGE : MDB_FIRST;
-    while (note(transaction, mdb_cursor_get(cursor, &key, &value, step)) && key.mv_size >= shared &&
-           (!shared || memcmp(key.mv_data, from.mv_data, shared) == 0) && visit(key, value, data))
+    while (note(transaction, mdb_cursor_get(cursor, &key, &value, step)) &&
+           ds_lmdb_starts_with(key, (MDB_val){shared, from.mv_data}) && visit(key, value, data))
         step = MDB_NEXT;
     mdb_cursor_close(cursor);
 }
@@ -113,22 +115,24 @@ static void save_totals(DsLmdbTransaction *transaction)
 int ds_lmdb_transact(MDB_env *environment, const MDB_dbi *databases, gboolean writes, DsLmdbWork work, gpointer data)
 {
     g_autoptr(GPtrArray) collections = g_ptr_array_new_with_free_func(g_free);
-    DsLmdbTransaction transaction = {.databases = databases, .collections = collections};
+    DsLmdbTransaction transaction = {
+        .databases = databases, .collections = collections, .recent_cache = mdb_env_get_userctx(environment)};
     int status = mdb_txn_begin(environment, NULL, writes ? 0 : MDB_RDONLY, &transaction.handle);
     if (status)
         return status;
 
-    DsLmdbCounters stored = {0};
     MDB_val value;
     if (ds_lmdb_get(&transaction, DS_LMDB_META, counters_key, &value))
-        memcpy(&stored, value.mv_data, MIN(value.mv_size, sizeof stored));
-    transaction.counters = stored;
+        memcpy(&transaction.committed, value.mv_data, MIN(value.mv_size, sizeof(DsLmdbCounters)));
+    transaction.counters = transaction.committed;
     work(&transaction, data);
+    ds_recent_end_transaction(&transaction);
 
     if (writes)
         save_totals(&transaction);
-    if (writes && memcmp(&stored, &transaction.counters, sizeof stored) != 0)
-        ds_lmdb_put(&transaction, DS_LMDB_META, counters_key, &(MDB_val){sizeof stored, &transaction.counters}, 1);
+    if (writes && memcmp(&transaction.committed, &transaction.counters, sizeof(DsLmdbCounters)) != 0)
+        ds_lmdb_put(&transaction, DS_LMDB_META, counters_key, &(MDB_val){sizeof(DsLmdbCounters), &transaction.counters},
+                    1);
     if (writes && !transaction.status)
         return mdb_txn_commit(transaction.handle);
     mdb_txn_abort(transaction.handle);

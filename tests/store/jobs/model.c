@@ -232,8 +232,9 @@ static void scan_some(Model *model)
 void test_random_operations_agree_with_a_model(void **state)
 {
     static void (*const operations[])(Model *) = {
-        commit_something, commit_something,    claim_one,   claim_one, claim_one,    claim_one, commit_too_late,
-        commit_unmet,     keep_or_release_one, reserve_one, scan_some, change_owner, tend,
+        commit_something, commit_something, claim_one,    claim_one,           claim_one,
+        claim_one,        commit_too_late,  commit_unmet, keep_or_release_one, reserve_one,
+        reserve_one,      reserve_one,      scan_some,    change_owner,        tend,
     };
     const char *seed = g_getenv("DS_SEED");
     g_autoptr(GRand) random = g_rand_new_with_seed(seed ? g_ascii_strtoull(seed, NULL, 10) : 7);

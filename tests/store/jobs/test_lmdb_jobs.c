@@ -148,6 +148,119 @@ static void test_a_store_that_was_made_anew_is_not_taken_for_a_compacted_one(voi
     assert_null(jobs->claim(jobs, "q", 1, NULL));
 }
 
+static char *scattered_key(guint number)
+{
+    return g_strdup_printf("%08x", number * 0x9e3779b1);
+}
+
+/* Each row's value is its key. Returns how many were not there yet, or -1. */
+static int reserve_scattered(DsJobs *jobs, guint first, guint count)
+{
+    g_autofree DsReservation *rows = g_new0(DsReservation, count);
+    for (guint i = 0; i < count; i++) {
+        rows[i].key = scattered_key(first + i);
+        rows[i].value = text_bytes(rows[i].key);
+    }
+    gboolean reserved = jobs->reserve(jobs, "t", rows, count, NULL);
+    int added = 0;
+    for (guint i = 0; i < count; i++) {
+        added += !rows[i].holder;
+        assert_true(!rows[i].holder || g_bytes_equal(rows[i].holder, rows[i].value));
+        g_free((char *)rows[i].key);
+        g_bytes_unref(rows[i].value);
+        g_bytes_unref(rows[i].holder);
+    }
+    return reserved ? added : -1;
+}
+
+static void test_of_processes_that_reserve_the_same_rows_each_row_goes_to_one(void **state)
+{
+    JobsFixture *fixture = *state;
+    enum {
+        PROCESSES = 3,
+        ROWS = 6000,
+        BATCH = 200
+    };
+    for (guint i = 0; i < PROCESSES; i++) {
+        if (fork())
+            continue;
+        DsJobs *jobs = open_jobs(&fixture->address);
+        g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
+        for (guint first = 0; first < ROWS; first += BATCH / 2)
+            ds_outcome_count(outcome, "won", "n", reserve_scattered(jobs, first, BATCH), NULL, NULL);
+        _exit(!ds_jobs_commit_one(jobs, outcome, NULL));
+    }
+    for (int status; wait(&status) > 0;)
+        assert_int_equal(status, 0);
+    assert_row(fixture->jobs, "won", "n", "6100");
+    assert_int_equal(reserve_scattered(fixture->jobs, 0, ROWS), 0);
+    assert_sound(fixture->jobs);
+}
+
+static void test_reservations_that_failed_hide_none_that_came_later(void **state)
+{
+    JobsFixture *fixture = *state;
+    assert_int_equal(reserve_scattered(fixture->jobs, 0, 100), 100);
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){data_file(fixture).st_size, usual.rlim_max});
+    int failed = reserve_scattered(fixture->jobs, 10000, 5000);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_int_equal(failed, -1);
+
+    pid_t child = fork();
+    if (!child)
+        _exit(reserve_scattered(open_jobs(&fixture->address), 100, 10) != 10);
+    waitpid(child, NULL, 0);
+    assert_int_equal(reserve_scattered(fixture->jobs, 0, 120), 10);
+    assert_int_equal(reserve_scattered(fixture->jobs, 10000, 5000), 5000);
+    assert_sound(fixture->jobs);
+}
+
+typedef struct {
+    DsJobs *jobs;
+    guint reserved, seen;
+    char previous[16];
+} BusyScan;
+
+static gboolean reserve_while_scanning(const char *key, GBytes *value, gpointer data)
+{
+    BusyScan *scan = data;
+    assert_true(strcmp(scan->previous, key) < 0);
+    g_strlcpy(scan->previous, key, sizeof scan->previous);
+    guint number = (guint)g_ascii_strtoull(key, NULL, 16) * 0x0e8b2f51; /* the inverse of scattered_key() */
+    if (number < 5000 && ++scan->seen % 500 == 0)
+        scan->reserved += reserve_scattered(scan->jobs, scan->reserved, 300);
+    return TRUE;
+}
+
+static void test_a_scan_meets_each_row_once_while_rows_leave_the_log(void **state)
+{
+    BusyScan scan = {((JobsFixture *)*state)->jobs};
+    while (scan.reserved < 5000)
+        scan.reserved += reserve_scattered(scan.jobs, scan.reserved, 1000);
+    assert_true(scan.jobs->scan(scan.jobs, "t", "", reserve_while_scanning, &scan, NULL));
+    assert_int_equal(scan.seen, 5000);
+}
+
+static void count_logged(DsLmdbTransaction *transaction, gpointer count)
+{
+    MDB_stat log;
+    mdb_stat(transaction->handle, transaction->databases[DS_LMDB_RECENT], &log);
+    *(gsize *)count = log.ms_entries;
+}
+
+static void test_the_log_stays_a_small_part_of_its_table(void **state)
+{
+    DsJobs *jobs = ((JobsFixture *)*state)->jobs;
+    for (guint first = 0; first < 20000; first += 500)
+        reserve_scattered(jobs, first, 500);
+    gsize logged = 0;
+    assert_true(ds_lmdb_read(((DsLmdbJobs *)jobs)->lmdb, count_logged, &logged, NULL));
+    assert_in_range(logged, 1, 20000 / 3);
+}
+
 static void raise_format(DsLmdbTransaction *transaction, gpointer unused)
 {
     transaction->counters.format = 99;
@@ -188,6 +301,10 @@ int main(void)
         TEST(test_no_commit_is_lost_while_other_processes_compact),
         TEST(test_a_compaction_that_is_killed_stops_no_one),
         TEST(test_a_store_that_was_made_anew_is_not_taken_for_a_compacted_one),
+        TEST(test_of_processes_that_reserve_the_same_rows_each_row_goes_to_one),
+        TEST(test_reservations_that_failed_hide_none_that_came_later),
+        TEST(test_a_scan_meets_each_row_once_while_rows_leave_the_log),
+        TEST(test_the_log_stays_a_small_part_of_its_table),
         TEST(test_a_newer_format_is_refused_by_name),
         TEST(test_check_finds_a_job_that_is_missing),
     };
