@@ -5,7 +5,7 @@
 enum {
     POLL_MICROS = 200 * 1000, /* how often an empty queue is asked for what other processes have pushed */
     /* The work that one claim should bring: enough to share its sync, too little to hoard from other machines. */
-    CLAIM_MICROS_FOR_WORKERS = 100 * 1000,
+    CLAIM_MICROS_FOR_WORKERS = 250 * 1000,
     CLAIM_MICROS_IN_PLACE = 500 * 1000,
     FEW_JOBS = 32,
 };

@@ -8,7 +8,7 @@
 #include "stages/index/indexer.h"
 
 enum {
-    LARGEST_HASHED_IN_BATCH = 1 << 20,
+    LARGEST_HASHED_IN_BATCH = 8 << 20, /* a larger file is worth a reservation, and so a sync, of its own */
     WAIT_MICROS = 100 * 1000,
 };
 

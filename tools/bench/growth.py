@@ -39,15 +39,12 @@ def measure_serial_part(bench: Bench, what: str, folder: Path) -> None:
     bench.warm(folder)
     record = ["perf", "record", "--quiet", "-g", "--event", "cpu-clock", "--freq", "1000", "-o", str(profile)]
     bench.time([*record, *index_command(bench, folder)], before=lambda: bench.fresh("state"), rounds=1)
-    script = ["perf", "script", "--input", str(profile), "--fields", "comm,tid,ip,sym,dso", "--no-inline"]
-    samples = [sample.split(maxsplit=2) for sample in subprocess.check_output(script, text=True).strip().split("\n\n")]
-    # The commit thread takes its share of the shards, so it is not serial while a shard's thread lives.
-    last_samples = {tid: number for number, (thread, tid, *_) in enumerate(samples) if thread == "shard"}
-    serial, shards_busy_until = 0, -1
-    for number, (thread, tid, *calls) in enumerate(samples):
-        shards_busy_until = max(shards_busy_until, last_samples.get(tid, -1))
-        parallel = thread in PARALLEL_THREADS or (thread == "INDEX" and number < shards_busy_until)
-        serial += not parallel or (thread == "feeder" and bool(IN_JOB_STORE.search("".join(calls))))
+    script = ["perf", "script", "--input", str(profile), "--fields", "comm,ip,sym,dso", "--no-inline"]
+    samples = [sample.split(maxsplit=1) for sample in subprocess.check_output(script, text=True).strip().split("\n\n")]
+    serial = sum(
+        thread not in PARALLEL_THREADS or (thread == "feeder" and bool(IN_JOB_STORE.search("".join(calls))))
+        for thread, *calls in samples
+    )
     bench.report(f"{what}: the serial part of the CPU time", 100 * serial / len(samples), "%", most=2)
 
 

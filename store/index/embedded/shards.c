@@ -288,12 +288,14 @@ void ds_in_parallel(guint count, void (*work)(guint number, gpointer data), gpoi
 {
     Parallel parallel = {.work = work, .data = data, .count = (gint)count};
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (guint i = 1; i < MIN(count, g_get_num_processors()); i++) {
+    guint wanted = MIN(count, g_get_num_processors());
+    for (guint i = 0; wanted > 1 && i < wanted; i++) {
         GThread *thread = g_thread_try_new("shard", work_until_done, &parallel, NULL);
         if (thread)
             g_ptr_array_add(threads, thread);
     }
-    work_until_done(&parallel);
+    if (!threads->len)
+        work_until_done(&parallel);
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);
 }
