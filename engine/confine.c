@@ -6,10 +6,13 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "engine/error.h"
 #include "engine/reach.h"
+
+#define SOCKET_TYPE_BITS 0xf
 
 /* By name, since each architecture lacks some. Any other call fails with EPERM. */
 static const char allowed_calls[] =
@@ -22,14 +25,36 @@ static const char allowed_calls[] =
     "clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage "
     "getpid getppid gettid getuid geteuid getgid getegid getrandom sysinfo uname";
 
-static int add_rules(scmp_filter_ctx filter)
+/* What Java and Python need beyond those. */
+static const char runtime_calls[] = "execve arch_prctl set_tid_address chdir fchdir mkdir mkdirat rmdir fsync "
+                                    "epoll_create1 epoll_ctl epoll_wait epoll_pwait pselect6 membarrier "
+                                    "rt_sigsuspend rt_sigtimedwait";
+
+static int allow_calls(scmp_filter_ctx filter, const char *list)
 {
     int failed = 0;
-    g_auto(GStrv) names = g_strsplit(allowed_calls, " ", 0);
+    g_auto(GStrv) names = g_strsplit(list, " ", 0);
     for (char **name = names; *name; name++) {
         int call = seccomp_syscall_resolve_name(*name);
         failed |= call >= 0 && seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
     }
+    return failed;
+}
+
+static int allow_runtime(scmp_filter_ctx filter)
+{
+    return allow_calls(filter, runtime_calls) ||
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
+                            SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE, O_RDWR)) ||
+           /* Java wants a pair before it opens a file. Unlike datagram sockets, these reach only each other. */
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socketpair), 2, SCMP_A0(SCMP_CMP_EQ, AF_UNIX),
+                            SCMP_A1(SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, SOCK_STREAM)) ||
+           seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 0);
+}
+
+static int add_rules(scmp_filter_ctx filter)
+{
+    int failed = allow_calls(filter, allowed_calls);
     static const int fcntl_commands[] = {F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC};
     for (gsize i = 0; i < G_N_ELEMENTS(fcntl_commands); i++)
         failed |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, SCMP_A1(SCMP_CMP_EQ, fcntl_commands[i]));
@@ -46,10 +71,11 @@ static int add_rules(scmp_filter_ctx filter)
            seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 }
 
-static gboolean limit_calls(GError **error)
+static gboolean limit_calls(gboolean for_runtime, GError **error)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    gboolean loaded = filter && !add_rules(filter) && seccomp_load(filter) == 0;
+    gboolean loaded =
+        filter && !add_rules(filter) && !(for_runtime && allow_runtime(filter)) && seccomp_load(filter) == 0;
     seccomp_release(filter);
     return loaded || ds_fail(error, DS_ERROR_SURROUNDINGS, "cannot confine a worker: the kernel refuses seccomp");
 }
@@ -70,5 +96,6 @@ gboolean ds_confine(const DsConfinement *confinement, GError **error)
     limit_memory(confinement->memory);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return ds_fail_errno(error, "cannot confine a worker");
-    return ds_limit_reach(confinement->scratch, confinement->readable, error) && limit_calls(error);
+    return ds_limit_reach(confinement->scratch, confinement->readable, error) &&
+           limit_calls(confinement->for_runtime, error);
 }

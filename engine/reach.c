@@ -75,11 +75,15 @@ static GArray *open_places(const char *scratch, const char *const *readable)
 
 static gboolean allow(int ruleset, const Place *place)
 {
+    /* Whether it may run programs or make folders at all is left to the system call filter. */
     guint64 access = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
     if (place->writable)
-        access |= LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE;
+        access |= LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE |
+                  LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_REMOVE_DIR;
+    else
+        access |= LANDLOCK_ACCESS_FS_EXECUTE;
     if (!place->is_folder)
-        access &= LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE;
+        access &= LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
     struct landlock_path_beneath_attr rule = {access, place->fd};
     return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
@@ -154,6 +158,12 @@ DsReachMeans ds_reach_means(void)
     if (syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0)
         return DS_REACH_BY_LANDLOCK;
     return g_strcmp0(g_getenv(DS_UNLIMITED_REACH_VARIABLE), "1") == 0 ? DS_REACH_UNLIMITED : DS_REACH_BY_NAMESPACE;
+}
+
+void ds_warn_of_unlimited_reach(void)
+{
+    if (ds_reach_means() == DS_REACH_UNLIMITED)
+        g_warning("this kernel has no Landlock, so workers are kept from the network but not from your files");
 }
 
 gboolean ds_limit_reach(const char *scratch, const char *const *readable, GError **error)

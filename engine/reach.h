@@ -15,6 +15,7 @@ typedef enum {
 
 /* What ds_limit_reach() will use on this machine. */
 DsReachMeans ds_reach_means(void);
+void ds_warn_of_unlimited_reach(void);
 
 /* Leaves system data and `readable` to read, and `scratch` to write; either may be NULL. It lasts only if the caller
  * then gives up the calls that change mounts. Fails if the machine allows neither means. */

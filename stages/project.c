@@ -10,6 +10,11 @@ static const char *const stage_names[DS_STAGE_COUNT] = {
     "BATCHNLP", "ARTIFACT",
 };
 
+char *ds_project_spool(const DsProject *project)
+{
+    return g_build_filename(project->folder, "spool", NULL);
+}
+
 const char *ds_stage_name(DsStageId stage)
 {
     return stage_names[stage];

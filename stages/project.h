@@ -25,6 +25,9 @@ DsProject *ds_project_open(const DsSettings *settings, DsProjectNeeds needs, GEr
 void ds_project_close(DsProject *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsProject, ds_project_close)
 
+/* Where each confined process has a folder of its own. */
+char *ds_project_spool(const DsProject *project);
+
 /* "SCAN", ... */
 const char *ds_stage_name(DsStageId stage);
 

@@ -51,7 +51,7 @@ static gboolean read_passwords(DsWalkSite *site, const char *path, GError **erro
 
 static gboolean make_spool(DsWalkSite *site, const DsProject *project, GError **error)
 {
-    g_autofree char *spools = g_build_filename(project->folder, "spool", NULL);
+    g_autofree char *spools = ds_project_spool(project);
     site->own_folder = ds_own_folder_new(spools, error);
     if (!site->own_folder)
         return FALSE;

@@ -1,6 +1,7 @@
 /* ds-worker: the only program that links the parsers. */
 #include <locale.h>
 
+#include "engine/launch.h"
 #include "stages/extract/detect.h"
 #include "stages/extract/inventory.h"
 #include "stages/extract/request.h"
@@ -28,8 +29,10 @@ static void list_formats(gpointer state, GBytes *request, int input)
     link->send(link, DS_INVENTORY_FRAME, names, strlen(names));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        ds_launch(argv + 1);
     /* libarchive converts names through the locale. */
     setlocale(LC_CTYPE, "");
     static const DsWorkerRole walker = {DS_WALKER_ROLE, start_walker, walk};

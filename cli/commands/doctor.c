@@ -95,7 +95,7 @@ static void check_pipelines(Doctor *doctor)
     say(doctor, "EMAIL", OK, "built in");
     for (const DsLibrary *library = ds_libraries; library->name; library++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(DsHelper) helper = ds_helper_start(library, doctor->settings->nlp_dir, NULL, &error);
+        g_autoptr(DsHelper) helper = ds_helper_start(library, doctor->settings->nlp_dir, NULL, NULL, &error);
         g_autofree char *languages = helper ? g_strjoinv(", ", (GStrv)ds_helper_languages(helper)) : NULL;
         say(doctor, library->name, helper ? OK : ABSENT, "%s", helper ? languages : error->message);
     }

@@ -7,7 +7,7 @@
 static gboolean try_models(const DsLibrary *library, const char *nlp_dir, const char *const *codes, GError **error)
 {
     for (; *codes; codes++) {
-        g_autoptr(DsHelper) helper = ds_helper_start(library, nlp_dir, NULL, error);
+        g_autoptr(DsHelper) helper = ds_helper_start(library, nlp_dir, NULL, NULL, error);
         if (!helper || !ds_helper_load(helper, *codes, NULL, error))
             return FALSE;
     }

@@ -88,8 +88,7 @@ static gboolean set_up_workers(DsIndexer *indexer, GError **error)
     indexer->ocr_cache = ds_ocr_cache_new(project->jobs, ds_conditions_ocr_tag(indexer->conditions));
     indexer->stage.worker_setup = ds_walk_setup_pack(&indexer->site->setup);
     indexer->stage.confinement = indexer->site->confinement;
-    if (ds_reach_means() == DS_REACH_UNLIMITED)
-        g_warning("this kernel has no Landlock, so workers are kept from the network but not from your files");
+    ds_warn_of_unlimited_reach();
     return TRUE;
 }
 

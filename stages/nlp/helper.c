@@ -64,16 +64,17 @@ static gboolean await_greeting(DsHelper *helper, DsRun *run, GError **error)
     return helper->greeting[1] || ds_fail(error, DS_ERROR_FAILED, "it has no model");
 }
 
-DsHelper *ds_helper_start(const DsLibrary *library, const char *nlp_dir, DsRun *run, GError **error)
+DsHelper *ds_helper_start(const DsLibrary *library, const char *nlp_dir, const char *spool, DsRun *run, GError **error)
 {
-    g_auto(GStrv) command = ds_library_command(library, nlp_dir, error);
+    g_auto(GStrv) readable = NULL;
+    g_auto(GStrv) command = ds_library_command(library, nlp_dir, &readable, error);
     if (!command)
         return NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(DsHelper) helper = g_new0(DsHelper, 1);
     helper->library = library;
     helper->loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    helper->process = ds_process_start(command, &failure);
+    helper->process = ds_process_start(command, readable, spool, &failure);
     if (helper->process && await_greeting(helper, run, &failure))
         return g_steal_pointer(&helper);
 

@@ -1,4 +1,4 @@
-/* A long-lived process that runs one adapter. It can open no socket, and dies with the thread that started it.
+/* A long-lived process that runs one adapter. It is confined, and dies with the thread that started it.
  *
  *     helper:  "ready", and the ISO 639-1 codes of its models, on one line
  *     ds:      a code in two bytes, a number of texts, and each text's size and UTF-8; numbers are 32-bit big-endian
@@ -26,8 +26,9 @@ typedef enum {
     DS_HELPER_FAILED, /* no text is to blame: the model does not load, or the run is stopping */
 } DsHelperResult;
 
-/* Waits until the helper is ready. `run`, which may be NULL, cuts any wait short when it stops. */
-DsHelper *ds_helper_start(const DsLibrary *library, const char *nlp_dir, DsRun *run, GError **error);
+/* Waits until the helper is ready. `run`, which may be NULL, cuts any wait short when it stops. Its scratch
+ * folder is made in `spool`, or with NULL among the temporary files. */
+DsHelper *ds_helper_start(const DsLibrary *library, const char *nlp_dir, const char *spool, DsRun *run, GError **error);
 void ds_helper_free(DsHelper *helper);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsHelper, ds_helper_free)
 

@@ -4,6 +4,7 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "stages/nlp/runtime.h"
 
 #define GIGABYTE (G_GUINT64_CONSTANT(1) << 30)
 
@@ -44,7 +45,7 @@ static char *find_script(const char *name, GError **error)
     return ds_installed_path(relative, error);
 }
 
-GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GError **error)
+GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GStrv *readable, GError **error)
 {
     g_autofree char *folder = g_build_filename(nlp_dir, library->folder, NULL);
     g_autofree char *payload = g_build_filename(folder, library->is_java ? "jars" : "bin/python", NULL);
@@ -54,8 +55,8 @@ GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GError *
         ds_fail(error, DS_ERROR_FAILED, "the %s pipeline is not installed; %s", library->name, remedy);
         return NULL;
     }
-    g_autofree char *java = g_find_program_in_path("java");
-    if (library->is_java && !java) {
+    g_autofree char *java_home = library->is_java ? ds_java_home() : NULL;
+    if (library->is_java && !java_home) {
         ds_fail(error, DS_ERROR_FAILED,
                 "the %s pipeline needs Java 17 or later; run `apt install default-jre-headless`", library->name);
         return NULL;
@@ -63,12 +64,15 @@ GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GError *
     g_autofree char *adapter = find_script(library->adapter, error);
     if (!adapter)
         return NULL;
+    *readable = ds_runtime_files((const char *const[]){folder, adapter, java_home, NULL});
 
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_autofree char *java = java_home ? g_build_filename(java_home, "bin/java", NULL) : NULL;
     g_autofree char *class_path = g_build_filename(payload, "*", NULL);
     if (library->is_java)
         g_strv_builder_add_many(command, java, "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError",
-                                "-XX:ErrorFile=/dev/null", "-XX:MaxRAMPercentage=50", "-cp", class_path, NULL);
+                                "-XX:ErrorFile=/dev/null", "-XX:MaxRAMPercentage=50", "-Djava.io.tmpdir=.", "-cp",
+                                class_path, NULL);
     else
         g_strv_builder_add_many(command, payload, "-I", NULL);
     g_strv_builder_add_many(command, adapter, folder, NULL);

@@ -21,8 +21,9 @@ const DsLibrary *ds_library_named(const char *name);
 /* Whether a model for this ISO 639-1 code can be had. */
 gboolean ds_library_offers(const DsLibrary *library, const char *language);
 
-/* The command line of a helper. An error names the command that installs what is missing. */
-GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GError **error);
+/* The command line of a helper, and the files that it needs. An error names the command that installs what is
+ * missing. */
+GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GStrv *readable, GError **error);
 
 /* What to do to get the library with the models of `languages` (" en fr", or ""), as the end of a sentence. */
 char *ds_library_remedy(const DsLibrary *library, const char *nlp_dir, const char *languages);

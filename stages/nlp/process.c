@@ -2,24 +2,23 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <seccomp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "engine/launch.h"
+#include "engine/reach.h"
 
 enum {
     TICK_MS = 100,
     READ_SIZE = 64 << 10,
     MAX_LINE = 64 << 20,
     KEPT_COMPLAINTS = 4 << 10,
-    CANNOT_CONFINE = 126,
 };
 
 struct DsProcess {
@@ -30,21 +29,20 @@ struct DsProcess {
     gsize sent;
     GString *incoming;
     GString *last_complaints;
+    DsOwnFolder *scratch;
+    char *own_spool; /* a temporary folder around it, or NULL */
 };
 
 /* Runs in the child. Its own process group keeps Ctrl-C from looking like a crash. */
-static void isolate(gpointer filter)
+static void isolate(gpointer unused)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (seccomp_load(filter) != 0)
-        _exit(CANNOT_CONFINE);
 }
 
-static gboolean spawn(DsProcess *process, GStrv command, int link, GError **error)
+static GStrv environment_for(const char *scratch)
 {
-    static const char *const environment[] = {
+    static const char *const fixed[] = {
         "PATH=/usr/bin:/bin",
         "LC_ALL=C.UTF-8",
         "OMP_NUM_THREADS=1",
@@ -54,17 +52,34 @@ static gboolean spawn(DsProcess *process, GStrv command, int link, GError **erro
         "MALLOC_TRIM_THRESHOLD_=1073741824",
         NULL,
     };
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 0);
-    seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(io_uring_setup), 0);
-    gboolean started = g_spawn_async_with_pipes_and_fds(
-        "/", (const char *const *)command, environment, G_SPAWN_DO_NOT_REAP_CHILD, isolate, filter, link, link, -1,
-        NULL, NULL, 0, &process->pid, NULL, NULL, &process->complaints, error);
-    seccomp_release(filter);
-    return started;
+    GStrv environment = g_strdupv((GStrv)fixed);
+    environment = g_environ_setenv(environment, "HOME", scratch, TRUE);
+    environment = g_environ_setenv(environment, "TMPDIR", scratch, TRUE);
+    return ds_reach_means() == DS_REACH_UNLIMITED
+               ? g_environ_setenv(environment, DS_UNLIMITED_REACH_VARIABLE, "1", TRUE)
+               : environment;
 }
 
-DsProcess *ds_process_start(GStrv command, GError **error)
+static gboolean spawn(DsProcess *process, GStrv command, GStrv readable, int link, GError **error)
+{
+    DsConfinement confinement = {.scratch = process->scratch->path, .readable = (const char *const *)readable};
+    g_auto(GStrv) confined = ds_launch_command(&confinement, (const char *const *)command, error);
+    g_auto(GStrv) environment = environment_for(confinement.scratch);
+    return confined && g_spawn_async_with_pipes_and_fds(confinement.scratch, (const char *const *)confined,
+                                                        (const char *const *)environment, G_SPAWN_DO_NOT_REAP_CHILD,
+                                                        isolate, NULL, link, link, -1, NULL, NULL, 0, &process->pid,
+                                                        NULL, NULL, &process->complaints, error);
+}
+
+static gboolean make_scratch(DsProcess *process, const char *spool, GError **error)
+{
+    if (!spool)
+        spool = process->own_spool = g_dir_make_tmp("docsieve-XXXXXX", error);
+    process->scratch = spool ? ds_own_folder_new(spool, error) : NULL;
+    return process->scratch != NULL;
+}
+
+DsProcess *ds_process_start(GStrv command, GStrv readable, const char *spool, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -74,7 +89,7 @@ DsProcess *ds_process_start(GStrv command, GError **error)
     g_auto(DsFd) theirs = ends[1];
     DsProcess *process = g_new(DsProcess, 1);
     *process = (DsProcess){0, ends[0], -1, g_byte_array_new(), 0, g_string_new(NULL), g_string_new(NULL)};
-    if (!spawn(process, command, theirs, error))
+    if (!make_scratch(process, spool, error) || !spawn(process, command, readable, theirs, error))
         g_clear_pointer(&process, ds_process_free);
     return process;
 }
@@ -91,6 +106,10 @@ static int reap(DsProcess *process)
 void ds_process_free(DsProcess *process)
 {
     reap(process);
+    g_clear_pointer(&process->scratch, ds_own_folder_free);
+    if (process->own_spool)
+        rmdir(process->own_spool);
+    g_free(process->own_spool);
     ds_fd_close(process->link);
     ds_fd_close(process->complaints);
     g_byte_array_unref(process->outgoing);

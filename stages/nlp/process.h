@@ -1,12 +1,13 @@
-/* A child process without a network that is sent bytes and answers in lines. */
+/* A confined child process that is sent bytes and answers in lines. */
 #pragma once
 
 #include "engine/stage.h"
 
 typedef struct DsProcess DsProcess;
 
-/* It dies with the calling thread, and inherits no descriptor or environment. */
-DsProcess *ds_process_start(GStrv command, GError **error);
+/* It can read system data and `readable`, and write only a folder of its own in `spool`, or with NULL among the
+ * temporary files. It dies with the calling thread, and inherits no descriptor or environment. */
+DsProcess *ds_process_start(GStrv command, GStrv readable, const char *spool, GError **error);
 void ds_process_free(DsProcess *process);
 
 /* Queues bytes, which are written while a line is awaited. */

@@ -67,7 +67,7 @@ static void free_stage(DsStage *stage)
 DsStage *ds_nlp_stage_new(const DsStageContext *context, GError **error)
 {
     const DsSettings *settings = context->project->settings;
-    DsTagger *tagger = ds_tagger_new(settings->nlp_pipeline, settings, error);
+    DsTagger *tagger = ds_tagger_new(settings->nlp_pipeline, context->project, error);
     if (!tagger)
         return NULL;
     Nlp *nlp = g_new(Nlp, 1);

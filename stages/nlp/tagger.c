@@ -7,6 +7,7 @@
 #include "engine/error.h"
 #include "engine/fault.h"
 #include "engine/lock.h"
+#include "engine/reach.h"
 #include "stages/nlp/email.h"
 #include "stages/nlp/entities.h"
 #include "stages/nlp/helper.h"
@@ -24,7 +25,7 @@ enum {
 struct DsTagger {
     const char *pipeline;     /* interned */
     const DsLibrary *library; /* NULL for EMAIL */
-    const DsSettings *settings;
+    const DsProject *project;
     GStrv languages;
     GAsyncQueue *idle_helpers;
 
@@ -60,20 +61,27 @@ static void item_free(Item *item)
     g_free(item);
 }
 
-DsTagger *ds_tagger_new(const char *pipeline, const DsSettings *settings, GError **error)
+static DsHelper *start_helper(const DsLibrary *library, const DsProject *project, DsRun *run, GError **error)
+{
+    g_autofree char *spool = ds_project_spool(project);
+    return ds_helper_start(library, project->settings->nlp_dir, spool, run, error);
+}
+
+DsTagger *ds_tagger_new(const char *pipeline, const DsProject *project, GError **error)
 {
     const DsLibrary *library = ds_library_named(pipeline);
-    DsHelper *first = library ? ds_helper_start(library, settings->nlp_dir, NULL, error) : NULL;
+    DsHelper *first = library ? start_helper(library, project, NULL, error) : NULL;
     if (library && !first)
         return NULL;
     DsTagger *tagger = g_new0(DsTagger, 1);
     tagger->pipeline = g_intern_string(pipeline);
     tagger->library = library;
-    tagger->settings = settings;
+    tagger->project = project;
     tagger->idle_helpers = g_async_queue_new_full((GDestroyNotify)ds_helper_free);
     tagger->seen = g_hash_table_new(NULL, NULL);
     tagger->without_model = g_tree_new((GCompareFunc)strcmp);
     if (first) {
+        ds_warn_of_unlimited_reach();
         tagger->languages = g_strdupv((GStrv)ds_helper_languages(first));
         g_async_queue_push(tagger->idle_helpers, first);
     }
@@ -137,7 +145,7 @@ static DsHelperResult find(const Call *call, Item *const *items, guint count, GE
     DsTagger *tagger = call->tagger;
     g_autoptr(DsHelper) helper = g_async_queue_try_pop(tagger->idle_helpers);
     if (!helper)
-        helper = ds_helper_start(tagger->library, tagger->settings->nlp_dir, call->run, error);
+        helper = start_helper(tagger->library, tagger->project, call->run, error);
     if (!helper)
         return DS_HELPER_FAILED;
 
@@ -147,7 +155,7 @@ static DsHelperResult find(const Call *call, Item *const *items, guint count, GE
         for (gsize bytes = 0; end < all->len && bytes < REQUEST_BYTES; end++)
             bytes += pieces[end].end - pieces[end].start;
         DsHelperResult result = ds_helper_find(helper, language_of(items[0]), pieces + first, end - first,
-                                               tagger->settings->item_timeout_ms, call->run, error);
+                                               tagger->project->settings->item_timeout_ms, call->run, error);
         if (result != DS_HELPER_ANSWERED)
             return result;
     }
@@ -279,7 +287,7 @@ static gsize report_languages(const DsTagger *tagger)
     }
     if (total == 0)
         return 0;
-    g_autofree char *remedy = ds_library_remedy(tagger->library, tagger->settings->nlp_dir, obtainable->str);
+    g_autofree char *remedy = ds_library_remedy(tagger->library, tagger->project->settings->nlp_dir, obtainable->str);
     g_warning("%s has no model for some documents, which stay untagged: %s; %s", tagger->pipeline, counts->str,
               obtainable->len ? remedy : "none is published");
     return total;

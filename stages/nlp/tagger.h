@@ -2,13 +2,12 @@
 #pragma once
 
 #include "engine/stage.h"
-#include "stages/settings.h"
-#include "store/index/index.h"
+#include "stages/project.h"
 
 typedef struct DsTagger DsTagger;
 
-/* Fails if the pipeline cannot run. The settings must outlive the tagger. */
-DsTagger *ds_tagger_new(const char *pipeline, const DsSettings *settings, GError **error);
+/* Fails if the pipeline cannot run. The project gives the settings and the spool, and must outlive the tagger. */
+DsTagger *ds_tagger_new(const char *pipeline, const DsProject *project, GError **error);
 void ds_tagger_free(DsTagger *tagger);
 
 /* How many calls at once the machine's memory has room for; at least 1. */

@@ -12,7 +12,7 @@
 
 typedef struct {
     DsStage stage;
-    const DsSettings *settings;
+    const DsProject *project; /* whose job store holds the tasks */
     GMutex lock;
     GHashTable *taggers; /* by pipeline */
 } Tasks;
@@ -23,7 +23,7 @@ static DsTagger *tagger_for(Tasks *tasks, const char *pipeline, GError **error)
     DsTagger *tagger = g_hash_table_lookup(tasks->taggers, pipeline);
     if (tagger)
         return tagger;
-    tagger = ds_tagger_new(pipeline, tasks->settings, error);
+    tagger = ds_tagger_new(pipeline, tasks->project, error);
     if (tagger)
         g_hash_table_insert(tasks->taggers, g_strdup(pipeline), tagger);
     return tagger;
@@ -56,7 +56,7 @@ static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
         return TRUE;
     }
 
-    DsSettings settings = *tasks->settings;
+    DsSettings settings = *tasks->project->settings;
     settings.project = name;
     if (!settings.elasticsearch_address) {
         /* A key goes only to an address that this process was given. */
@@ -86,7 +86,7 @@ static void free_stage(DsStage *stage)
 DsStage *ds_nlp_tasks_stage_new(DsProject *project, guint parallelism)
 {
     Tasks *tasks = g_new0(Tasks, 1);
-    tasks->settings = project->settings;
+    tasks->project = project;
     tasks->taggers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ds_tagger_free);
     tasks->stage = (DsStage){
         .name = ds_stage_name(DS_STAGE_BATCHNLP),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from backends import opensearch, redis, shared_opensearch  # noqa: F401
 from disks import mount_disk  # noqa: F401
+from entities import stand_in  # noqa: F401
 from outcomes import mixed_leak  # noqa: F401
 from programs import Ds
 

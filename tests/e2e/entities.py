@@ -19,6 +19,33 @@ FRENCH = (
 )
 RUSSIAN = "Вчера вечером директор компании встретился с журналистами и рассказал им о новых планах на будущий год."
 
+STAND_IN = """#!/usr/bin/python3
+import os, re, socket, struct, sys, time
+here = os.path.dirname(__file__)
+if os.path.exists(here + "/prelude.py"): exec(open(here + "/prelude.py").read())
+print("ready en", flush=True)
+number = lambda: struct.unpack(">I", sys.stdin.buffer.read(4))[0]
+while sys.stdin.buffer.read(2):
+    for text in [sys.stdin.buffer.read(number()).decode() for _ in range(number())]:
+        if "crash" in text or os.path.exists(here + "/broken"): raise MemoryError("no room")
+        if "hang" in text: open("hanging", "w").close(); time.sleep(600)
+        if "babble" in text: print("PER 5 999999999", flush=True)
+        if "socket" in text: socket.socket()
+        print(*(f"PER {m.start()} {m.end()}" for m in re.finditer("Angela Merkel", text)), flush=True)
+"""
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Takes spaCy's place. The result is the folder of its program."""
+    folder = tmp_path / "nlp/spacy/bin"
+    folder.mkdir(parents=True)
+    (folder / "python3").symlink_to("/usr/bin/python3")
+    (folder / "python").write_text(STAND_IN)
+    (folder / "python").chmod(0o755)
+    monkeypatch.setenv("DS_NLP_DIR", str(tmp_path / "nlp"))
+    return folder
+
 
 def tag(ds, pipeline, *options, **run_options):
     return ds("stage", "run", "--stages", "ENQUEUEIDX,NLP", "--nlpPipeline", pipeline, *options, **run_options)

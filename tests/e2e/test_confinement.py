@@ -3,19 +3,16 @@
 import hashlib
 import re
 import stat
-import subprocess
 
 import pytest
+from entities import ENGLISH, tag, tagged
+from kernels import MEANS, kernel_with
 from outcomes import write_leak
 from preloads import with_preloaded_workers
 from programs import wait_until
 from samples import zip_of
 
 pytestmark = pytest.mark.once
-
-
-def kernel_without(*calls):
-    return ["strace", "-f", "-o/dev/null", f"-etrace={','.join(calls)}", f"-einject={','.join(calls)}:error=ENOSYS"]
 
 
 @pytest.fixture
@@ -37,10 +34,8 @@ def test_a_real_worker_can_do_none_of_it(stray):
 
 
 def test_nor_can_it_on_a_kernel_without_landlock(ds, data, stray):
-    if subprocess.run(["unshare", "--user", "--mount", "true"]).returncode:
-        pytest.skip("this machine allows no user namespace")
     write_leak(data, scale=2)
-    assert stray(wrapper=kernel_without("landlock_create_ruleset"))[0] == {"tried"}
+    assert stray(wrapper=kernel_with("a namespace"))[0] == {"tried"}
     (data / "stray.txt").unlink()
     ds("prune")
     ds("index", data, "-P", "clean")
@@ -48,12 +43,48 @@ def test_nor_can_it_on_a_kernel_without_landlock(ds, data, stray):
 
 
 def test_without_namespaces_either_a_run_is_refused_until_the_user_allows_it(ds, data, stray):
-    kernel = kernel_without("landlock_create_ruleset", "unshare")
+    kernel = kernel_with("neither")
     refused = ds("index", data, wrapper=kernel, check=False)
     assert refused.returncode == 1 and "DS_WORKER_MAY_REACH_FILES=1" in refused.stderr
     assert ds.export() == [] and ds.gaps() == {}
     worked, messages = stray(wrapper=kernel, env={"DS_WORKER_MAY_REACH_FILES": "1"})
     assert worked == {"tried", "list", "read", "write", "create", "state"} and "not from your files" in messages
+
+
+STRAY_HELPER = """
+import tempfile
+def works(code):
+    try: exec(code)
+    except OSError: return False
+    return True
+tries = dict(
+    list="assert 'private' in os.listdir(OUTER) or open('')", read="open(OUTER + '/private')",
+    index="os.listdir(OUTER + '/state/local-datashare/index')", model="open(here + '/prelude.py', 'a')",
+    empty="os.truncate(OUTER + '/private', 0)", chmod="os.chmod(OUTER + '/private', 0o644)", socket="socket.socket()",
+    datagrams="socket.socketpair(type=socket.SOCK_DGRAM)", process="os.fork() or os._exit(0)",
+    signal="os.kill(os.getppid(), 0)", scratch="open(tempfile.mkdtemp() + '/a', 'w+').close()")
+sys.exit("it could: " + " ".join(name for name, code in tries.items() if works(code)))
+"""
+
+
+@pytest.mark.parametrize("means", [*MEANS, "neither"])
+def test_a_helper_for_entities_reaches_only_its_library_and_scratch_folder(ds, data, stand_in, tmp_path, means):
+    (tmp_path / "private").write_text("not for a helper")
+    (data / "a.txt").write_text(ENGLISH)
+    ds("index", data)
+    (stand_in / "prelude.py").write_text(f"OUTER = '{tmp_path}'{STRAY_HELPER}")
+    options = {"wrapper": kernel_with(means), "check": False}
+    messages = tag(ds, "SPACY", **options).stderr
+    assert not list(ds.state.glob("*/spool/*"))
+    if means == "neither":
+        assert "DS_WORKER_MAY_REACH_FILES=1" in messages
+        options["env"] = {"DS_WORKER_MAY_REACH_FILES": "1"}
+        assert "it could: list read index model scratch;" in tag(ds, "SPACY", **options).stderr
+    else:
+        assert "it could: scratch;" in messages
+    (stand_in / "prelude.py").unlink()
+    assert ("not from your files" in tag(ds, "SPACY", **options).stderr) == (means == "neither")
+    assert tagged(ds) == {"a.txt"}
 
 
 def test_a_default_run_opens_no_network_socket_and_writes_no_source(ds, data, tmp_path):

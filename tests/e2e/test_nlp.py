@@ -7,34 +7,8 @@ import signal
 
 import pytest
 from entities import ENGLISH, RUSSIAN, mentions, tag, tagged
-from programs import Ds, is_alive, wait_until
+from programs import Ds, is_alive, wait_until, workers_of
 from samples import mail, scan
-
-STAND_IN = """#!/usr/bin/python3
-import os, re, socket, struct, sys, time
-log = os.path.dirname(__file__) + "/started"
-print(os.getpid(), file=open(log, "a"), flush=True)
-print("ready en", flush=True)
-number = lambda: struct.unpack(">I", sys.stdin.buffer.read(4))[0]
-while sys.stdin.buffer.read(2):
-    for text in [sys.stdin.buffer.read(number()).decode() for _ in range(number())]:
-        if "crash" in text or os.path.exists(log + "-broken"): raise MemoryError("no room")
-        if "hang" in text: print(os.getpid(), file=open(log + "-hanging", "w"), flush=True); time.sleep(600)
-        if "babble" in text: print("PER 5 999999999", flush=True)
-        if "socket" in text: socket.socket()
-        print(*(f"PER {m.start()} {m.end()}" for m in re.finditer("Angela Merkel", text)), flush=True)
-"""
-
-
-@pytest.fixture
-def stand_in(tmp_path, monkeypatch):
-    """Takes spaCy's place. The result is the file where each helper writes its process id."""
-    program = tmp_path / "nlp/spacy/bin/python"
-    program.parent.mkdir(parents=True)
-    program.write_text(STAND_IN)
-    program.chmod(0o755)
-    monkeypatch.setenv("DS_NLP_DIR", str(tmp_path / "nlp"))
-    return program.with_name("started")
 
 
 def write(data, **texts):
@@ -159,7 +133,7 @@ def test_a_language_without_a_model_is_reported_and_stays_untagged(ds, data, sta
         ("crash", "MemoryError: no room"),
         ("hang", "did not answer within --itemTimeout"),
         ("babble", 'answered "PER 5 999999999"'),
-        ("socket", "Address family not supported"),
+        ("socket", "Operation not permitted"),
     ],
 )
 def test_a_lost_helper_costs_one_document(ds, data, stand_in, poison, complaint):
@@ -175,7 +149,7 @@ def test_a_lost_helper_costs_one_document(ds, data, stand_in, poison, complaint)
 def test_a_model_that_does_not_load_is_charged_to_no_document(ds, data, stand_in):
     write(data, a=ENGLISH)
     ds("index", data)
-    broken = stand_in.with_name("started-broken")
+    broken = stand_in / "broken"
     broken.touch()
     result = tag(ds, "SPACY", check=False)
     assert result.returncode == 1 and 'cannot load its model for "en"' in result.stderr
@@ -189,9 +163,8 @@ def test_a_stuck_helper_ends_with_its_run(ds, data, stand_in, stop):
     write(data, a=f"{ENGLISH} hang")
     ds("index", data)
     run = ds.start("stage", "run", "--stages", "NLP", "--nlpPipeline", "SPACY")
-    hanging = stand_in.with_name("started-hanging")
-    helper = int(wait_until(lambda: hanging.exists() and hanging.read_text()))
-    assert is_alive(helper)
+    wait_until(lambda: list(ds.state.glob("*/spool/*/hanging")))
+    (helper,) = workers_of(run)
     run.send_signal(stop)
     assert run.wait(60) in (128 + signal.SIGINT, -signal.SIGKILL)
     wait_until(lambda: not is_alive(helper))

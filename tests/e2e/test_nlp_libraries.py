@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from entities import ENGLISH, FRENCH, NLP_DIR, fetch_spacy, mentions, tag
+from kernels import kernel_with
 
 pytestmark = pytest.mark.once
 
@@ -34,6 +35,9 @@ def compare(ds, data, pipeline, texts, nlp_dir=NLP_DIR):
     found = mentions(ds)
     assert ("en.txt", "PERSON", 5, "Angela Merkel") in found
     assert found == sorted(row for language in texts for row in called_directly(nlp_dir, pipeline, data / language))
+    stages = ["--stages", "SCAN,INDEX,NLP", "--nlpPipeline", pipeline, "--nlpDir", nlp_dir, "--parallelism", "1"]
+    ds("index", data / "en", "-P", "other", *stages, wrapper=kernel_with("a namespace"))
+    assert mentions(ds, "-P", "other") == [row for row in found if row[0].startswith("en")]
     return found
 
 
