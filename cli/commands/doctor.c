@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 #include "engine/error.h"
 #include "engine/reach.h"

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output/csv.h"
+#include "cli/output/figures.h"
 #include "cli/output/findings.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/output/csv.h"
-#include "cli/output/terminal.h"
+#include "cli/output/figures.h"
 #include "engine/error.h"
 #include "engine/files.h"
 #include "stages/extract/filter.h"

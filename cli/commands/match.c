@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/output/csv.h"
+#include "cli/output/figures.h"
 #include "cli/output/findings.h"
 #include "cli/output/terminal.h"
 #include "engine/error.h"

@@ -1,5 +1,7 @@
+#include <stdio.h>
+
 #include "cli/command.h"
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 #include "stages/projects.h"
 #include "store/json.h"
 

@@ -1,7 +1,8 @@
 #include "stages/index/prune.h"
 #include "cli/command.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/table.h"
-#include "cli/output/terminal.h"
 
 static const struct {
     const char *word;

@@ -1,6 +1,6 @@
 #include "stages/push.h"
 #include "cli/command.h"
-#include "cli/output/terminal.h"
+#include "cli/output/figures.h"
 #include "engine/error.h"
 
 static gboolean run(const DsArguments *arguments, GError **error)

@@ -1,5 +1,9 @@
 #include "stages/index/redo.h"
-#include "cli/output/terminal.h"
+
+#include <stdio.h>
+
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/run/run.h"
 #include "cli/views/selection.h"
 #include "engine/error.h"

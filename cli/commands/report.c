@@ -1,5 +1,7 @@
 #include "cli/command.h"
 #include "cli/output/csv.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
 #include "cli/views/gap_groups.h"

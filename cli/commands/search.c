@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "cli/output/csv.h"
+#include "cli/output/figures.h"
 #include "cli/output/findings.h"
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 #include "cli/views/hit_json.h"
 #include "cli/views/unwritten_or.h"

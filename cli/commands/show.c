@@ -1,6 +1,7 @@
 #include "cli/command.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/table.h"
-#include "cli/output/terminal.h"
 #include "cli/views/provenance_json.h"
 #include "stages/extract/filter.h"
 #include "stages/project.h"

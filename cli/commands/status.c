@@ -1,7 +1,7 @@
 #include "stages/index/status.h"
 #include "cli/command.h"
+#include "cli/output/figures.h"
 #include "cli/output/table.h"
-#include "cli/output/terminal.h"
 #include "cli/views/status_json.h"
 #include "stages/extract/filter.h"
 #include "store/jobs/admin.h"

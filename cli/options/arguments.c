@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/options/command_line.h"
 #include "cli/options/properties.h"
 #include "cli/options/suggest.h"
 #include "cli/options/values.h"
-#include "cli/options/words.h"
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 #include "engine/error.h"
 
 gpointer ds_arguments_keep(DsArguments *arguments, gpointer memory)
@@ -36,7 +36,7 @@ static gboolean give(DsArguments *arguments, const DsOption *option, const char 
     return FALSE;
 }
 
-static gboolean give_typed(DsArguments *arguments, const DsWords *words, GError **error)
+static gboolean give_typed(DsArguments *arguments, const DsCommandLine *words, GError **error)
 {
     for (guint i = 0; i < words->options->len; i++) {
         const DsTypedOption *typed = &g_array_index(words->options, DsTypedOption, i);
@@ -209,8 +209,8 @@ static gboolean adopt_legacy_form(const DsProgram *program, DsArguments *argumen
 static gboolean fill(DsArguments *arguments, const DsProgram *program, const char *const *words, GStrv environment,
                      GError **error)
 {
-    g_auto(DsWords) sorted = {NULL};
-    gboolean understood = ds_words_sort(&sorted, program, words, error);
+    g_auto(DsCommandLine) sorted = {NULL};
+    gboolean understood = ds_command_line_sort(&sorted, program, words, error);
     arguments->command = sorted.command;
     if (!understood || !give_typed(arguments, &sorted, error))
         return FALSE;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 
 #define SPREADSHEET_PRECISION 15
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "engine/error.h"
+#include "stages/extract/filter.h"
 #include "stages/index/coverage.h"
 #include "store/index/query.h"
 #include "store/json.h"
@@ -50,5 +51,5 @@ gboolean ds_note_coverage(const DsArguments *arguments, const DsProject *project
 char *ds_escaped_place(const char *path, const char *location)
 {
     g_autofree char *file = ds_path_escape(path ? path : "");
-    return g_strconcat(file, location ? " > " : NULL, location, NULL);
+    return ds_place_text(file, location);
 }

@@ -1,5 +1,6 @@
 #include "cli/output/log.h"
 
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 #include "engine/error.h"
 

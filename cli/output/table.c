@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 
 #define GUTTER 2

@@ -1,23 +1,8 @@
-/* Text for people. Anything that came from a document or a file's name goes through ds_safe_*() before it is printed.
- */
+/* The streams that people read: their widths, colours and failures. Lines must be safe (cli/output/safe.h). */
 #pragma once
 
 #include <glib.h>
 #include <stdio.h>
-
-/* Valid UTF-8 that a terminal only displays: control characters, direction overrides and stray bytes become escapes
- * such as \x1b. A line escapes line breaks and tabs too; text keeps them. NULL reads as "". */
-char *ds_safe_line(const char *untrusted);
-char *ds_safe_text(const char *untrusted);
-
-/* With "***" in place of the user and password of each URL. */
-char *ds_hide_credentials(const char *text);
-
-/* The same for a value that is all one URL, whose password may therefore hold spaces. */
-char *ds_hide_credentials_of_url(const char *url);
-
-/* One word of a shell command, quoted if it has to be, and safe to print. */
-char *ds_shell_word(const char *untrusted);
 
 /* The columns that a safe line takes. */
 guint ds_display_width(const char *line);
@@ -44,18 +29,6 @@ typedef enum {
 
 /* The sequence that starts a style; "" when the stream is no terminal, or under NO_COLOR. */
 const char *ds_style(FILE *stream, DsStyle style);
-
-/* "1,234,567", "1.2 GB" and "3 min 20 s", by value: `printf("%s", ds_format_count(n).text)`. */
-typedef struct {
-    char text[32];
-} DsFigure;
-
-DsFigure ds_format_count(guint64 count);
-DsFigure ds_format_size(guint64 bytes);
-DsFigure ds_format_duration(double seconds);
-
-/* "s" unless the count is 1. */
-const char *ds_plural(guint64 count);
 
 /* Fails once a write to standard output has failed. A loop that prints much checks it, and so stops when the disk is
  * full or the reader has left. */

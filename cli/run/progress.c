@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "cli/output/figures.h"
 #include "cli/output/log.h"
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 
 #define RATE_MEMORY_SECONDS 20.0

@@ -5,6 +5,7 @@
 
 #include "cli/options/suggest.h"
 #include "cli/options/values.h"
+#include "cli/output/figures.h"
 #include "cli/output/terminal.h"
 #include "cli/run/summary.h"
 #include "engine/error.h"

@@ -1,5 +1,6 @@
 #include "cli/run/summary.h"
 
+#include "cli/output/figures.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
 #include "stages/index/coverage.h"

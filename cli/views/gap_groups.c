@@ -1,6 +1,6 @@
 #include "cli/views/gap_groups.h"
 
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 #include "stages/extract/filter.h"
 #include "stages/folders.h"
 

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 #include "cli/views/provenance_json.h"
 #include "cli/web/filters.h"
 #include "cli/web/handlers.h"

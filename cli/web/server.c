@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/output/terminal.h"
+#include "cli/output/safe.h"
 #include "cli/web/handlers.h"
 #include "engine/error.h"
 #include "engine/files.h"

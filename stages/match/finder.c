@@ -101,10 +101,9 @@ static guint64 company_at(const DsFinder *finder, guint anchor)
 
 static void try_meanings(DsFinder *finder, guint anchor, const GArray *meanings, guint64 company)
 {
-    const GPtrArray *all_uses = finder->names->uses;
     for (guint i = 0; meanings && i < meanings->len; i++) {
         guint word = g_array_index(meanings, DsMeaning, i).word;
-        const GArray *uses = word < all_uses->len ? all_uses->pdata[word] : NULL;
+        const GArray *uses = ds_uses_of(finder->names, word);
         for (guint j = 0; uses && j < uses->len; j++) {
             DsWordUse use = g_array_index(uses, DsWordUse, j);
             if ((use.company & company) || use.company == G_MAXUINT64)

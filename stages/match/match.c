@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "engine/lock.h"
+#include "stages/extract/filter.h"
+#include "stages/match/candidates.h"
 #include "stages/match/finder.h"
 #include "store/custom_properties.h"
 #include "store/index/query.h"
@@ -137,8 +139,9 @@ static char *own_path(const DsDocument *document)
 {
     if (!document->level)
         return document->path ? ds_path_escape(document->path) : NULL;
-    const char *last_step = document->location && document->level > 1 ? g_strrstr(document->location, " > ") : NULL;
-    return g_strdup(last_step ? last_step + strlen(" > ") : document->location);
+    const char *last_step =
+        document->location && document->level > 1 ? g_strrstr(document->location, DS_LOCATION_SEPARATOR) : NULL;
+    return g_strdup(last_step ? last_step + strlen(DS_LOCATION_SEPARATOR) : document->location);
 }
 
 static void read_document(Match *match, DsFinder *finder, const DsDocument *document)
@@ -204,71 +207,15 @@ static gboolean take_document(DsDocument *document, gpointer data)
     return TRUE;
 }
 
-static void learn_word(const char *word, gpointer data)
-{
-    Match *match = data;
-    DsSense *sense = ds_sense_new(match->names, word);
-    if (!sense)
-        return;
-    DS_HOLD(&match->lock);
-    ds_senses_add(match->known, sense);
-}
-
-static gboolean is_telling(const DsNames *names, const GArray *meanings)
-{
-    for (guint i = 0; i < meanings->len; i++) {
-        guint word = g_array_index(meanings, DsMeaning, i).word;
-        const GArray *uses = word < names->uses->len ? names->uses->pdata[word] : NULL;
-        for (guint j = 0; uses && j < uses->len; j++)
-            if (!g_array_index(names->all, DsName, g_array_index(uses, DsWordUse, j).name).is_fixed ||
-                g_array_index(uses, DsWordUse, j).company == G_MAXUINT64)
-                return TRUE;
-    }
-    return FALSE;
-}
-
-static void add_phrase(DsQuery *any, const char *text)
-{
-    ds_query_add(any, ds_query_leaf(DS_QUERY_PHRASE, DS_FIELD_ANY, text));
-}
-
-/* The documents that are worth reading: those with some form of a telling word of a name. */
-static DsQuery *candidates(Match *match)
-{
-    DsQuery *any = ds_query_branch(DS_QUERY_OR, NULL);
-    for (guint i = 0; i < match->names->all->len; i++) {
-        const DsName *name = &g_array_index(match->names->all, DsName, i);
-        if (name->is_fixed && name->parts->len)
-            add_phrase(any, name->text);
-        for (guint j = 0; j < name->parts->len; j++) {
-            const char *word = g_array_index(name->parts, DsNamePart, j).text;
-            /* The index has characters without spaces in pairs, so it has not told of them. */
-            if (name->is_fixed)
-                learn_word(word, match);
-            for (const char *const *prefix = ds_name_prefixes; name->words == 1 && *prefix; prefix++) {
-                g_autofree char *apart =
-                    g_str_has_prefix(word, *prefix) ? g_strconcat(*prefix, " ", word + strlen(*prefix), NULL) : NULL;
-                if (apart && !g_str_equal(word, *prefix))
-                    add_phrase(any, apart);
-            }
-        }
-    }
-    /* In order, one word's pages of the index are mostly the next one's too. */
-    g_autoptr(GList) words = g_list_sort(g_hash_table_get_keys(match->known->by_word), (GCompareFunc)strcmp);
-    for (const GList *word = words; word; word = word->next)
-        if (is_telling(match->names, ds_senses_find(match->known, word->data)->meanings))
-            add_phrase(any, word->data);
-    return any;
-}
-
 /* For an index that lists its words, and has threads of its own. */
 static gboolean read_candidates(Match *match, DsIndex *index, const DsQuery *within, GError **error)
 {
     g_autoptr(DsSenses) known = ds_senses_new();
     match->known = known;
-    if (!index->scroll_words(index, learn_word, match, error))
+    DsQuery *candidates = ds_candidates(index, match->names, known, error);
+    if (!candidates)
         return FALSE;
-    g_autoptr(DsQuery) query = ds_query_and(candidates(match), within ? ds_query_copy(within) : NULL);
+    g_autoptr(DsQuery) query = ds_query_and(candidates, within ? ds_query_copy(within) : NULL);
     DsScroll scroll = {.query = query, .with_content = TRUE, .in_parallel = TRUE};
     return index->scroll(index, &scroll, read_at_once, match, error);
 }

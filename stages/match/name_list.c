@@ -4,6 +4,7 @@
 
 #include "engine/error.h"
 #include "stages/extract/formats/plain/charset.h"
+#include "stages/match/rows.h"
 #include "store/index/words.h"
 
 enum {
@@ -44,53 +45,6 @@ static Role role_of(const char *heading)
     return OTHER;
 }
 
-/* The quote that closes the cell which opens at `at`; NULL if this one is a stray. */
-static const char *closing_quote(const char *at, char separator)
-{
-    for (at++; (at = strchr(at, '"')) && at[1] == '"';)
-        at += 2;
-    const char *after = at ? at + 1 + strspn(at + 1, " ") : NULL;
-    return after && (!*after || *after == separator || *after == '\r' || *after == '\n') ? at : NULL;
-}
-
-/* With single spaces, and none at its ends. */
-static char *tidy(const char *from, const char *to, gboolean is_quoted)
-{
-    GString *cell = g_string_new(NULL);
-    for (const char *at = from; at < to; at = g_utf8_next_char(at)) {
-        gunichar c = g_utf8_get_char(at);
-        at += is_quoted && c == '"';
-        if (!g_unichar_isspace(c) && !g_unichar_iscntrl(c))
-            g_string_append_unichar(cell, c);
-        else if (cell->len && cell->str[cell->len - 1] != ' ')
-            g_string_append_c(cell, ' ');
-    }
-    return g_strchomp(g_string_free(cell, FALSE));
-}
-
-/* Up to `most` rows that are not blank, each an array of cells. A NUL separator takes each line whole. */
-static GPtrArray *split_rows(const char *at, char separator, guint most)
-{
-    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    const char stops[] = {'\r', '\n', separator, '\0'};
-    while (*at && rows->len < most) {
-        g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-        gboolean is_blank = TRUE;
-        do {
-            at += strspn(at, " ");
-            const char *closing = *at == '"' ? closing_quote(at, separator) : NULL;
-            const char *end = closing ? closing + strcspn(closing, stops) : at + strcspn(at, stops);
-            char *cell = closing ? tidy(at + 1, closing, TRUE) : tidy(at, end, FALSE);
-            g_ptr_array_add(cells, cell);
-            is_blank &= !*cell;
-            at = end;
-        } while (*at && *at++ == separator);
-        if (!is_blank)
-            g_ptr_array_add(rows, g_steal_pointer(&cells));
-    }
-    return rows;
-}
-
 static const char *cell_at(const GPtrArray *row, guint column)
 {
     return column < row->len ? row->pdata[column] : "";
@@ -120,7 +74,7 @@ static guint rows_to_heading(const GPtrArray *rows, const char *column)
 
 static gboolean has_columns(const char *text, char separator, const char *column, gboolean needs_heading)
 {
-    g_autoptr(GPtrArray) rows = split_rows(text, separator, SAMPLED_ROWS);
+    g_autoptr(GPtrArray) rows = ds_split_rows(text, separator, SAMPLED_ROWS);
     guint heading = rows_to_heading(rows, column), split = 0;
     if (heading)
         return ((GPtrArray *)rows->pdata[heading - 1])->len > 1;
@@ -237,8 +191,8 @@ static GPtrArray *split_table(const char *text, const char *file_name, const cha
 {
     /* Excel's own way to state the separator. */
     gboolean is_stated = g_str_has_prefix(text, "sep=") && text[4] && (guint8)text[4] < 0x80;
-    return is_stated ? split_rows(text + 5, text[4], G_MAXUINT)
-                     : split_rows(text, separator_of(text, file_name, column), G_MAXUINT);
+    return is_stated ? ds_split_rows(text + 5, text[4], G_MAXUINT)
+                     : ds_split_rows(text, separator_of(text, file_name, column), G_MAXUINT);
 }
 
 GPtrArray *ds_name_list_parse(GBytes *bytes, const char *file_name, const char *column, char **note, GError **error)

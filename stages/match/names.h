@@ -51,6 +51,12 @@ DsNames *ds_names_new(const GPtrArray *texts);
 void ds_names_free(DsNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsNames, ds_names_free)
 
+/* DsWordUse, or NULL for a word of a name that cannot be looked for. */
+static inline const GArray *ds_uses_of(const DsNames *names, guint word)
+{
+    return word < names->uses->len ? names->uses->pdata[word] : NULL;
+}
+
 static inline guint64 ds_word_bit(guint word)
 {
     return (guint64)1 << word % 64;

@@ -13,7 +13,7 @@ DsSense *ds_sense_new(const DsNames *names, const char *word)
     memcpy(sense->word, word, size);
     for (guint i = 0; i < meanings->len; i++) {
         guint meant = g_array_index(meanings, DsMeaning, i).word;
-        const GArray *uses = meant < names->uses->len ? names->uses->pdata[meant] : NULL;
+        const GArray *uses = ds_uses_of(names, meant);
         sense->bits |= ds_word_bit(meant);
         for (guint j = 0; uses && j < uses->len; j++)
             sense->company |= g_array_index(uses, DsWordUse, j).company;

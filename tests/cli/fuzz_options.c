@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/options/properties.h"
+#include "cli/output/safe.h"
 #include "cli/output/terminal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,8 @@
 #include <stdlib.h>
 
 #include "cli/output/csv.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/table.h"
 #include "cli/output/terminal.h"
 #include "cli/run/progress.h"

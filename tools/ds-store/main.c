@@ -1,7 +1,8 @@
 /* ds-store: inspects and repairs a project's job store. */
 #include "cli/command.h"
+#include "cli/output/figures.h"
+#include "cli/output/safe.h"
 #include "cli/output/table.h"
-#include "cli/output/terminal.h"
 #include "engine/error.h"
 #include "stages/index/status.h"
 #include "stages/project.h"

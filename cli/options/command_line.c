@@ -1,4 +1,4 @@
-#include "cli/options/words.h"
+#include "cli/options/command_line.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -74,7 +74,7 @@ static gboolean may_come_from_wildcard(const char *word, const DsCommand *comman
 }
 
 /* Takes the option at `**rest`, and leaves `*rest` on its last word. */
-static gboolean take_option(DsWords *sorted, const DsProgram *program, const char *const **rest, GError **error)
+static gboolean take_option(DsCommandLine *sorted, const DsProgram *program, const char *const **rest, GError **error)
 {
     const DsCommand *command = sorted->command;
     const char *word = **rest;
@@ -134,7 +134,7 @@ static gboolean refuse_command(const DsProgram *program, const char *first, cons
 }
 
 /* Takes the command's one or two words at `**rest`, and leaves `*rest` on the last. */
-static gboolean take_command(DsWords *sorted, const DsProgram *program, const char *const **rest, GError **error)
+static gboolean take_command(DsCommandLine *sorted, const DsProgram *program, const char *const **rest, GError **error)
 {
     const char *first = **rest;
     const char *second = (*rest)[1];
@@ -149,9 +149,9 @@ static gboolean take_command(DsWords *sorted, const DsProgram *program, const ch
     return TRUE;
 }
 
-gboolean ds_words_sort(DsWords *sorted, const DsProgram *program, const char *const *words, GError **error)
+gboolean ds_command_line_sort(DsCommandLine *sorted, const DsProgram *program, const char *const *words, GError **error)
 {
-    *sorted = (DsWords){
+    *sorted = (DsCommandLine){
         .options = g_array_new(FALSE, FALSE, sizeof(DsTypedOption)),
         .operands = g_ptr_array_new_null_terminated(1, NULL, TRUE),
     };
@@ -174,7 +174,7 @@ gboolean ds_words_sort(DsWords *sorted, const DsProgram *program, const char *co
     return TRUE;
 }
 
-void ds_words_clear(DsWords *sorted)
+void ds_command_line_clear(DsCommandLine *sorted)
 {
     g_clear_pointer(&sorted->options, g_array_unref);
     g_clear_pointer(&sorted->operands, g_ptr_array_unref);

@@ -12,11 +12,12 @@ typedef struct {
     const DsCommand *command; /* NULL if none is named */
     GArray *options;          /* DsTypedOption, in order */
     GPtrArray *operands;      /* up to a NULL */
-} DsWords;
+} DsCommandLine;
 
 /* The result points into `words`. It must be cleared even after an error. */
-gboolean ds_words_sort(DsWords *sorted, const DsProgram *program, const char *const *words, GError **error);
-void ds_words_clear(DsWords *sorted);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DsWords, ds_words_clear)
+gboolean ds_command_line_sort(DsCommandLine *sorted, const DsProgram *program, const char *const *words,
+                              GError **error);
+void ds_command_line_clear(DsCommandLine *sorted);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DsCommandLine, ds_command_line_clear)
 
 const DsCommand *ds_command_named(const DsProgram *program, const char *name);
