@@ -1,9 +1,14 @@
+import bz2
+import hashlib
+import json
+import plistlib
 import sqlite3
 import struct
+import zlib
 from contextlib import closing
 
 import pytest
-from samples import pdf, tar_of, zip_of
+from samples import mail, pdf, tar_of, zip_of
 
 
 def make_sqlite(path, rows):
@@ -26,6 +31,47 @@ def test_a_binary_cell_that_holds_text_is_read(ds, data):
     make_sqlite(data / "a.db", [("Ann", 1, ("Zürich " * 10).encode("utf-16-le"))])
     (document,) = ds.lines("extract", data)
     assert document["content"].endswith("Ann\t1\t" + "Zürich " * 9 + "Zürich")
+
+
+def test_short_wrapped_and_serialised_cells_give_their_words(ds, data):
+    cells = {
+        "Müller": "Müller".encode("latin-1"),
+        "Иванов": "Иванов".encode("cp1251"),
+        "Zoë": "Zoë".encode("utf-16-le"),
+        "deflated": zlib.compress(b"deflated"),
+        "Петров": plistlib.dumps({"name": "Петров"}, fmt=plistlib.FMT_BINARY),
+        "Kowalski": b"\x08\x96\x01\x12\x08KowalskiB\x02\x08\x01",
+        "Сидоров": json.dumps(["Сидоров"]),
+    }
+    make_sqlite(data / "a.db", [(None, None, cell) for cell in cells.values()])
+    ds("index", data)
+    assert [word for word in cells if not ds.search(word)] == [] and ds.gaps() == {}
+
+
+def test_hashes_give_no_children_and_next_to_no_text(ds, data):
+    make_sqlite(data / "a.db", [(None, None, hashlib.shake_128(b"%d" % n).digest(16 << n % 5)) for n in range(2000)])
+    (document,) = ds.lines("extract", data)
+    assert len(document["content"].split()) < 40
+
+
+def test_any_readable_file_in_a_cell_is_a_child_after_those_of_common_kinds(ds, data):
+    letter = mail("Deed", "posted", {"a.txt": b"attached"}).decode()
+    cells = [bz2.compress(b"squeezed " + bytes(range(97, 123))), tar_of({"t": b"tarred"}), letter]
+    make_sqlite(data / "a.db", [(None, None, cell) for cell in [*cells, zlib.compress(pdf("packed")), pdf("common")]])
+    ds("index", data)
+    assert [len(ds.search(word)) for word in ("squeezed", "tarred", "posted", "attached", "packed")] == [1] * 5
+    children = [d for d in ds.lines("extract", "--parallelism", "1", data) if d["extractionLevel"] == 1]
+    assert [d["ds"]["name"] for d in children] == ["scan_5", "scan_1", "scan_2", "scan_3", "scan_4"]
+    assert ds("get", children[-1]["id"], text=False).stdout == pdf("packed")
+
+
+def test_a_short_cell_is_read_in_the_charset_of_its_table(ds, data):
+    names = ["Ян", *["Директор перевёл деньги на счёт"] * 3]
+    with closing(sqlite3.connect(data / "a.db")) as database, database:
+        database.execute("CREATE TABLE t (name)")
+        database.executemany("INSERT INTO t VALUES (CAST(? AS TEXT))", [(name.encode("koi8-r"),) for name in names])
+    (document,) = ds.lines("extract", data)
+    assert document["content"].split("\n")[2:] == names
 
 
 def test_a_truncated_sqlite_gives_its_first_rows(ds, data):

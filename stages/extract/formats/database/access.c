@@ -11,13 +11,14 @@ enum {
 
 typedef struct {
     DsReader reader;
+    const DsInput *input;
     GBytes *file;
     MdbHandle *database;
     GPtrArray *tables; /* MdbCatalogEntry, borrowed */
 
     /* The cell of the file found last. */
     guint64 files_found, row;
-    guint next_table, column;
+    guint next_table, column; /* tables are counted on through a pass for each kind of file */
     MdbTableDef *table;
     GPtrArray *pointers; /* what libmdb keeps of each OLE cell of the row */
     GBytes *found;
@@ -49,8 +50,9 @@ static gboolean read_catalog(MdbHandle *database, const DsInput *input, GError *
         return ds_fail_cause(error, DS_CAUSE_DAMAGED, "the database's header is damaged");
     /* The password of older versions encrypts nothing. */
     if (database->f->jet_version > MDB_VER_JET4 && database->f->db_key)
-        return ds_fail_cause(error, input->options->passwords[0] ? DS_CAUSE_UNSUPPORTED : DS_CAUSE_LOCKED,
-                             "it is encrypted in the way of Access 2007 and later, which is not supported");
+        return ds_fail_cause(
+            error, input->options->passwords[0] ? DS_CAUSE_UNSUPPORTED : DS_CAUSE_LOCKED,
+            "it is encrypted in the way of Access 2007 and later, which is not supported; decrypt it in Access");
     return mdb_read_catalog(database, MDB_TABLE) ||
            ds_fail_cause(error, DS_CAUSE_DAMAGED, "its list of tables cannot be read");
 }
@@ -93,6 +95,7 @@ static DsReader *open_access(DsInput *input, const char *type, GError **error)
 {
     Access *self = g_new0(Access, 1);
     self->reader.forward_only = TRUE;
+    self->input = input;
     self->pointers = g_ptr_array_new_with_free_func(g_free);
     self->tables = g_ptr_array_new();
     self->file = ds_source_bytes(input->source);
@@ -106,18 +109,42 @@ static DsReader *open_access(DsInput *input, const char *type, GError **error)
     return NULL;
 }
 
-static gboolean is_text(const MdbColumn *column)
+/* Of the current row, in a column that is bound. */
+static GBytes *read_ole_cell(MdbHandle *database, MdbColumn *column)
 {
-    return column->col_type != MDB_OLE && column->col_type != MDB_BINARY && column->col_type != MDB_COMPLEX;
+    gsize size = 0;
+    void *cell = column->cur_value_len ? mdb_ole_read_full(database, column, &size) : NULL;
+    return g_bytes_new_take(cell, cell ? size : 0);
 }
 
-static void write_rows(MdbTableDef *table, DsText *text)
+static void write_cell(const Access *self, MdbColumn *column, DsText *text)
+{
+    if (column->col_type == MDB_OLE) {
+        g_autoptr(GBytes) cell = read_ole_cell(self->database, column);
+        g_autoptr(GBytes) content = NULL;
+        if (ds_cell_open(self->input, ds_cursor_of(cell), DS_LONGEST_OLE_HEADER, &content) == DS_CELL_DATA)
+            ds_cell_write_data(ds_cursor_of(content), NULL, text);
+    } else if (column->col_type == MDB_BINARY) {
+        DsCursor page = ds_cursor(self->database->pg_buf, sizeof self->database->pg_buf);
+        ds_cell_write_data(ds_cursor_at(&page, column->cur_value_start, column->cur_value_len), NULL, text);
+    } else {
+        gsize size = strlen(column->bind_ptr);
+        ds_text_append(text, column->bind_ptr, (gssize)size);
+        if (size >= CELL_SIZE - 4)
+            ds_text_problem(text, g_error_new_literal(DS_CAUSE, DS_CAUSE_UNSUPPORTED,
+                                                      "a memo was cut at 1 MB; export its table from Access"));
+    }
+}
+
+static void write_rows(const Access *self, MdbTableDef *table, DsText *text)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (guint i = 0; i < table->num_cols; i++) {
-        const MdbColumn *column = table->columns->pdata[i];
-        if (!is_text(column))
+        MdbColumn *column = table->columns->pdata[i];
+        if (column->col_type == MDB_COMPLEX || (column->col_type == MDB_OLE && is_column_table(table->name)))
             continue;
+        g_ptr_array_add(shown, column);
         ds_text_separate(text, cells->len ? '\t' : '\n');
         ds_text_append(text, column->name, -1);
         g_ptr_array_add(cells, g_malloc0(CELL_SIZE));
@@ -127,10 +154,7 @@ static void write_rows(MdbTableDef *table, DsText *text)
     while (!ds_text_full(text) && mdb_fetch_row(table)) {
         for (guint i = 0; i < cells->len; i++) {
             ds_text_append(text, i ? "\t" : "\n", 1);
-            gsize size = strlen(cells->pdata[i]);
-            ds_text_append(text, cells->pdata[i], (gssize)size);
-            if (size >= CELL_SIZE - 4)
-                ds_text_problem(text, g_error_new_literal(DS_CAUSE, DS_CAUSE_UNSUPPORTED, "a memo was cut at 1 MB"));
+            write_cell(self, shown->pdata[i], text);
         }
     }
     ds_text_separate(text, '\n');
@@ -150,7 +174,7 @@ static gboolean write_tables(DsReader *reader, DsText *text, GError **error)
         ds_text_append(text, entry->object_name, -1);
         MdbTableDef *table = mdb_read_table(entry);
         if (table && mdb_read_columns(table))
-            write_rows(table, text);
+            write_rows((Access *)reader, table, text);
         else
             ds_text_problem(text, g_error_new(DS_CAUSE, DS_CAUSE_DAMAGED, "its table number %u is damaged", i + 1));
         mdb_free_tabledef(table);
@@ -181,12 +205,15 @@ static gboolean take_file(Access *self, MdbColumn *column)
 {
     if (column->col_type != MDB_OLE || !column->cur_value_len)
         return FALSE;
-    gsize size = 0;
-    g_autofree void *cell = mdb_ole_read_full(self->database, column, &size);
-    DsCursor file = ds_cursor(cell, cell ? size : 0);
+    g_autoptr(GBytes) cell = read_ole_cell(self->database, column);
+    g_autoptr(GBytes) content = NULL;
     self->is_attachment = is_column_table(self->table->name);
-    if (!self->is_attachment)
-        file = ds_cell_file(file, DS_LONGEST_OLE_HEADER);
+    DsCellKind kind = self->is_attachment
+                          ? DS_CELL_COMMON_FILE
+                          : ds_cell_open(self->input, ds_cursor_of(cell), DS_LONGEST_OLE_HEADER, &content);
+    if (kind != (self->next_table - 1) / self->tables->len)
+        return FALSE;
+    DsCursor file = ds_cursor_of(content ? content : cell);
     g_bytes_unref(self->found);
     self->found = g_bytes_new(file.data, file.size);
     return file.size > 0;
@@ -204,9 +231,9 @@ static gboolean find_next_file(Access *self)
         if (self->table && mdb_fetch_row(self->table))
             continue;
         g_clear_pointer(&self->table, mdb_free_tabledef);
-        if (self->next_table == self->tables->len)
+        if (self->next_table == DS_CELL_DATA * self->tables->len)
             return FALSE;
-        open_ole_columns(self, self->tables->pdata[self->next_table++]);
+        open_ole_columns(self, self->tables->pdata[self->next_table++ % self->tables->len]);
     }
 }
 

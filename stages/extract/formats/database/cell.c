@@ -1,6 +1,17 @@
 #include "stages/extract/formats/database/cell.h"
 
+#include "stages/extract/detect.h"
 #include "stages/extract/formats/archive/decoder.h"
+#include "stages/extract/formats/office_binary/ole.h"
+#include "stages/extract/formats/office_binary/records.h"
+#include "stages/extract/formats/plain/legible.h"
+#include "stages/extract/formats/plain/plain.h"
+
+enum {
+    SHORTEST_TELLING = 64, /* fewer bytes may pass for text, or for a file, by chance */
+    LARGEST_INFLATED = 256 << 20,
+    ACCESS_OLE_SIGNATURE = 0x1c15,
+};
 
 DsCursor ds_cell_file(DsCursor cell, gsize latest)
 {
@@ -15,6 +26,137 @@ DsCursor ds_cell_file(DsCursor cell, gsize latest)
         }
     }
     return ds_cursor(NULL, 0);
+}
+
+static DsSource *no_sibling(DsInput *input, const char *name)
+{
+    return NULL;
+}
+
+/* The type that a reader gives the bytes, or NULL. */
+static const char *readable_type(const DsInput *database, DsCursor cell)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(cell.data, cell.size);
+    g_autoptr(DsSource) source = ds_source_new_bytes(bytes);
+    DsInput input = {source,
+                     cell.data,
+                     MIN(cell.size, DS_HEAD_SIZE),
+                     "",
+                     .options = database->options,
+                     .open_sibling = no_sibling,
+                     .spool = database->spool,
+                     .walker = database->walker};
+    const char *type = NULL;
+    const DsFormat *format = ds_detect_format(&input, &type);
+    g_datalist_clear(&input.shared);
+    return format && format->open && format != &ds_text_format && format != &ds_json_format ? type : NULL;
+}
+
+gboolean ds_cell_is_mail(const DsInput *database, DsCursor cell)
+{
+    static const char *const marks[] = {"\nContent-Transfer-Encoding:", "\nContent-transfer-encoding:"};
+    for (gsize i = 0; cell.size >= SHORTEST_TELLING && i < G_N_ELEMENTS(marks); i++) {
+        if (memmem(cell.data, cell.size, marks[i], strlen(marks[i])))
+            return g_strcmp0(readable_type(database, cell), "message/rfc822") == 0;
+    }
+    return FALSE;
+}
+
+/* As SQLite's archives keep their files, or after a size, as Qt does. NULL unless it is whole. */
+static GBytes *inflate_cell(DsCursor cell)
+{
+    for (gsize start = 0; start <= 4; start += 4) {
+        DsCursor coded = ds_cursor_at(&cell, start, cell.size), header = coded;
+        guint method = ds_cursor_u16_be(&header);
+        if (method >> 8 != 0x78 || method % 31 || coded.size < 8)
+            continue;
+        g_autoptr(GBytes) bytes = g_bytes_new_static(coded.data, coded.size);
+        g_autoptr(DsStream) stream = ds_decoder_new_zlib(ds_stream_new_bytes(bytes));
+        g_autoptr(GError) error = NULL;
+        GBytes *inflated = ds_stream_read_all(stream, LARGEST_INFLATED, &error);
+        if (inflated)
+            return inflated;
+    }
+    return NULL;
+}
+
+/* Access's own header, then an embedded object of OLE 1 ([MS-OLEDS] 2.2.5). NULL for anything else. */
+static GBytes *unwrap_object(DsCursor cell)
+{
+    if (ds_cursor_u16(&cell) != ACCESS_OLE_SIGNATURE)
+        return NULL;
+    ds_cursor_seek(&cell, ds_cursor_u16(&cell) + 8); /* past OLEVersion and FormatID */
+    for (guint i = 0; i < 3; i++)
+        ds_cursor_skip(&cell, ds_cursor_u32(&cell)); /* ClassName, TopicName and ItemName */
+    DsCursor data = ds_cursor_sub(&cell, ds_cursor_u32(&cell));
+    if (cell.overrun || !data.size)
+        return NULL;
+    g_autoptr(GBytes) native = g_bytes_new_static(data.data, data.size);
+    g_autofree char *label = NULL;
+    GBytes *file = ds_ole_unwrap_package(native, &label);
+    return file ? file : g_steal_pointer(&native);
+}
+
+DsCellKind ds_cell_open(const DsInput *database, DsCursor cell, gsize latest, GBytes **content)
+{
+    DsCursor file = ds_cell_file(cell, latest);
+    if (file.size) {
+        *content = g_bytes_new_static(file.data, file.size);
+        return DS_CELL_COMMON_FILE;
+    }
+    if (latest && (*content = unwrap_object(cell)))
+        return DS_CELL_RARER_FILE;
+    if (!(*content = inflate_cell(cell)))
+        *content = g_bytes_new_static(cell.data, cell.size);
+    cell = ds_cursor_of(*content);
+    if (cell.size < SHORTEST_TELLING)
+        return DS_CELL_DATA;
+    gboolean is_text = ds_charset_is_text(cell.data, MIN(cell.size, DS_HEAD_SIZE));
+    gboolean is_file = ds_cell_file(cell, 0).size ||
+                       (is_text ? ds_cell_is_mail(database, cell) : readable_type(database, cell) != NULL);
+    return is_file ? DS_CELL_RARER_FILE : DS_CELL_DATA;
+}
+
+/* Programs keep JSON in cells, and it escapes the letters beyond ASCII. */
+static void write_utf8(DsCursor cell, DsText *text)
+{
+    guint8 first = ds_u8_at(cell, 0);
+    if ((first != '{' && first != '[') || !memchr(cell.data, '\\', cell.size)) {
+        ds_text_append(text, (const char *)cell.data, (gssize)cell.size);
+        return;
+    }
+    g_autoptr(GBytes) bytes = g_bytes_new_static(cell.data, cell.size);
+    g_autoptr(DsStream) json = ds_stream_new_bytes(bytes);
+    ds_json_copy(json, text, NULL);
+}
+
+void ds_cell_write_text(DsCursor cell, const char *charset, DsText *text)
+{
+    if (g_utf8_validate_len((const char *)cell.data, cell.size, NULL))
+        write_utf8(cell, text);
+    else
+        ds_text_append_charset(text, cell.data, cell.size, ds_charset_detect_for(text, cell.data, cell.size, charset));
+}
+
+static gboolean holds_text(DsCursor cell, const char *charset)
+{
+    if (cell.size >= SHORTEST_TELLING)
+        return ds_charset_is_text(cell.data, cell.size);
+    if (g_utf8_validate_len((const char *)cell.data, cell.size, NULL))
+        return ds_printable_span(cell.data, cell.size) == cell.size;
+    if (!ds_charset_is_text(cell.data, cell.size))
+        return FALSE;
+    g_autoptr(GString) utf8 = g_string_new(NULL);
+    ds_charset_append(utf8, cell.data, cell.size, ds_charset_detect(cell.data, cell.size, charset));
+    return ds_is_legible(utf8->str);
+}
+
+void ds_cell_write_data(DsCursor cell, const char *charset, DsText *text)
+{
+    if (holds_text(cell, charset))
+        ds_cell_write_text(cell, charset, text);
+    else
+        ds_text_append_legible(text, cell, NULL);
 }
 
 /* A flag and a size; then, deflated if the flag says so, a header that starts with its own size, and the file. */

@@ -198,6 +198,10 @@ static void write_cell(const Dbf *self, char type, DsCursor cell, DsText *text)
         ds_text_append_charset(text, shown.data, shown.size, self->charset);
         return;
     }
+    if (type == 'Q') {
+        ds_cell_write_data(cell, self->charset, text);
+        return;
+    }
     g_autofree char *value = type == 'D' && shown.size == 8
                                  ? g_strdup_printf("%.4s-%.2s-%.2s", digits, digits + 4, digits + 6)
                                  : format_binary(type, cell);
@@ -212,7 +216,7 @@ static void write_memo(const Dbf *self, const Field *field, DsCursor cell, DsTex
     if (error)
         ds_text_problem(text, error);
     else if (memo && is_text_memo(field, memo))
-        ds_text_append_charset(text, ds_cursor_of(memo).data, g_bytes_get_size(memo), self->charset);
+        ds_cell_write_text(ds_cursor_of(memo), self->charset, text);
 }
 
 /* Records that are marked as deleted are read too. */

@@ -7,25 +7,29 @@
 #include "stages/extract/formats/database/sqlite_file.h"
 #include "stages/extract/formats/database/sqlite_log.h"
 #include "stages/extract/formats/plain/charset.h"
+#include "stages/extract/formats/plain/charset_short.h"
 
 #define LOG_SUFFIX "-wal"
 
 enum {
-    SHORTEST_TEXT_BLOB = 64 /* a shorter one may pass for text by chance */
+    CHARSET_SAMPLE_SIZE = 4096,
+    MOST_SAMPLED_ROWS = 10000,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 typedef struct {
     DsReader reader;
+    const DsInput *input;
     DsSqliteFile file;
     GPtrArray *tables;
     GError *log_problem;
-    gboolean has_no_files; /* as the text showed, which spares a second pass */
+    gboolean lacks[DS_CELL_DATA + 1]; /* cells of each kind, as the text showed, which spares a pass over them */
 
     /* The cell of the file found last. */
     guint64 files_found, row;
-    guint next_table;
+    guint next_table; /* counted on through a pass for each kind of file */
+    GBytes *found;
     sqlite3_stmt *rows;
     int column;
 } Sqlite;
@@ -40,6 +44,7 @@ static const char *probe_sqlite(DsInput *input)
 static void close_sqlite(DsReader *reader)
 {
     g_autofree Sqlite *self = (Sqlite *)reader;
+    g_bytes_unref(self->found);
     sqlite3_finalize(self->rows);
     ds_sqlite_file_close(&self->file);
     g_ptr_array_unref(self->tables);
@@ -69,6 +74,7 @@ static DsReader *open_sqlite(DsInput *input, const char *type, GError **error)
 {
     Sqlite *self = g_new0(Sqlite, 1);
     self->reader.forward_only = TRUE;
+    self->input = input;
     self->tables = g_ptr_array_new_with_free_func(g_free);
     sqlite3_stmt *names = NULL;
     if (ds_sqlite_is_log(input) ? open_log(self, input)
@@ -129,23 +135,69 @@ static DsCursor cell_bytes(sqlite3_stmt *rows, int column)
     return ds_cursor(data, data ? sqlite3_column_bytes(rows, column) : 0);
 }
 
-static gboolean holds_file(sqlite3_stmt *rows, int column)
+/* `content` stays NULL for a cell that is no blob and no file. */
+static DsCellKind open_cell(const Sqlite *self, sqlite3_stmt *rows, int column, GBytes **content)
 {
-    return sqlite3_column_type(rows, column) == SQLITE_BLOB && ds_cell_file(cell_bytes(rows, column), 0).size;
+    int type = sqlite3_column_type(rows, column);
+    if (type == SQLITE_BLOB)
+        return ds_cell_open(self->input, cell_bytes(rows, column), 0, content);
+    DsCursor cell = type == SQLITE_TEXT ? cell_bytes(rows, column) : ds_cursor(NULL, 0);
+    if (!ds_cell_is_mail(self->input, cell))
+        return DS_CELL_DATA;
+    *content = g_bytes_new_static(cell.data, cell.size);
+    return DS_CELL_RARER_FILE;
 }
 
-static void write_cell(sqlite3_stmt *rows, int column, DsText *text)
+static gboolean is_legacy_text(DsCursor cell)
 {
-    gboolean binary = sqlite3_column_type(rows, column) == SQLITE_BLOB;
-    DsCursor bytes = cell_bytes(rows, column);
-    if (g_utf8_validate_len((const char *)bytes.data, bytes.size, NULL))
-        ds_text_append(text, (const char *)bytes.data, (gssize)bytes.size);
-    else if (!binary || (bytes.size >= SHORTEST_TEXT_BLOB && ds_charset_is_text(bytes.data, bytes.size)))
-        ds_text_append_charset(text, bytes.data, bytes.size, NULL);
+    return !g_utf8_validate_len((const char *)cell.data, cell.size, NULL) &&
+           ds_printable_span(cell.data, cell.size) == cell.size;
+}
+
+/* One cell is often too short to tell its charset, so its table's text cells are judged together. NULL if even they
+ * are too few. */
+static const char *detect_charset(const Sqlite *self, const char *table)
+{
+    g_autoptr(sqlite3_stmt) rows = select_rows(self, table);
+    g_autoptr(GString) sample = g_string_new(NULL);
+    for (guint row = 0;
+         row < MOST_SAMPLED_ROWS && sample->len < CHARSET_SAMPLE_SIZE && sqlite3_step(rows) == SQLITE_ROW; row++) {
+        for (int i = 0; i < sqlite3_column_count(rows); i++) {
+            DsCursor cell = sqlite3_column_type(rows, i) == SQLITE_TEXT ? cell_bytes(rows, i) : ds_cursor(NULL, 0);
+            if (is_legacy_text(cell))
+                g_string_append_c(
+                    g_string_append_len(sample, (const char *)cell.data, MIN(cell.size, CHARSET_SAMPLE_SIZE)), '\n');
+        }
+    }
+    return ds_count_high_bytes(sample->str, sample->len) > DS_FEW_HIGH_BYTES
+               ? ds_charset_detect(sample->str, sample->len, NULL)
+               : NULL;
+}
+
+typedef struct {
+    const char *name;
+    gboolean is_judged;
+    const char *charset;
+} Table;
+
+static void write_cell(Sqlite *self, Table *table, sqlite3_stmt *rows, int column, DsText *text)
+{
+    g_autoptr(GBytes) content = NULL;
+    DsCellKind kind = open_cell(self, rows, column, &content);
+    self->lacks[kind] = FALSE;
+    if (kind != DS_CELL_DATA)
+        return;
+    DsCursor cell = content ? ds_cursor_of(content) : cell_bytes(rows, column);
+    if (!table->is_judged && is_legacy_text(cell)) {
+        table->charset = detect_charset(self, table->name);
+        table->is_judged = TRUE;
+    }
+    (content ? ds_cell_write_data : ds_cell_write_text)(cell, table->charset, text);
 }
 
 static gboolean write_table(Sqlite *self, const char *table, DsText *text)
 {
+    Table state = {table};
     ds_text_page(text);
     ds_text_append(text, table ? table : "", -1);
     g_autoptr(sqlite3_stmt) rows = select_rows(self, table);
@@ -157,10 +209,7 @@ static gboolean write_table(Sqlite *self, const char *table, DsText *text)
     while (rows && !ds_text_full(text) && (status = sqlite3_step(rows)) == SQLITE_ROW) {
         for (int i = 0; i < columns; i++) {
             ds_text_append(text, i ? "\t" : "\n", 1);
-            if (holds_file(rows, i))
-                self->has_no_files = FALSE;
-            else
-                write_cell(rows, i, text);
+            write_cell(self, &state, rows, i, text);
         }
     }
     ds_text_separate(text, '\n');
@@ -170,12 +219,13 @@ static gboolean write_table(Sqlite *self, const char *table, DsText *text)
 static gboolean write_tables(DsReader *reader, DsText *text, GError **error)
 {
     Sqlite *self = (Sqlite *)reader;
-    self->has_no_files = TRUE;
+    self->lacks[DS_CELL_COMMON_FILE] = self->lacks[DS_CELL_RARER_FILE] = TRUE;
     for (guint i = 0; i < self->tables->len && !ds_text_full(text); i++) {
         if (!write_table(self, self->tables->pdata[i], text))
             ds_text_problem(text, g_error_new(DS_CAUSE, DS_CAUSE_DAMAGED, "its table number %u is damaged", i + 1));
     }
-    self->has_no_files &= !ds_text_full(text);
+    if (ds_text_full(text))
+        memset(self->lacks, 0, sizeof self->lacks);
     if (self->log_problem)
         ds_text_problem(text, g_error_copy(self->log_problem));
     return TRUE;
@@ -183,9 +233,10 @@ static gboolean write_tables(DsReader *reader, DsText *text, GError **error)
 
 static gboolean find_next_file(Sqlite *self)
 {
-    for (;;) {
+    for (guint tables = self->tables->len;;) {
         while (++self->column < sqlite3_data_count(self->rows)) {
-            if (holds_file(self->rows, self->column))
+            g_clear_pointer(&self->found, g_bytes_unref);
+            if (open_cell(self, self->rows, self->column, &self->found) == (self->next_table - 1) / tables)
                 return TRUE;
         }
         self->column = -1;
@@ -193,9 +244,11 @@ static gboolean find_next_file(Sqlite *self)
         if (self->rows && sqlite3_step(self->rows) == SQLITE_ROW)
             continue;
         sqlite3_finalize(g_steal_pointer(&self->rows));
-        if (self->next_table == self->tables->len)
+        if (self->next_table == DS_CELL_DATA * tables)
             return FALSE;
-        self->rows = select_rows(self, self->tables->pdata[self->next_table++]);
+        if (!self->lacks[self->next_table / tables])
+            self->rows = select_rows(self, self->tables->pdata[self->next_table % tables]);
+        self->next_table++;
         self->row = 0;
     }
 }
@@ -208,11 +261,11 @@ static gboolean next_file(DsReader *reader, guint64 from, DsChild *child, GError
         self->files_found = self->next_table = 0;
     }
     for (; self->files_found <= from; self->files_found++) {
-        if (self->has_no_files || !find_next_file(self))
+        if (!find_next_file(self))
             return FALSE;
     }
-    child->name = ds_cell_name(self->tables->pdata[self->next_table - 1], sqlite3_column_name(self->rows, self->column),
-                               self->row);
+    child->name = ds_cell_name(self->tables->pdata[(self->next_table - 1) % self->tables->len],
+                               sqlite3_column_name(self->rows, self->column), self->row);
     child->position = from;
     child->next = from + 1;
     return TRUE;
@@ -220,8 +273,7 @@ static gboolean next_file(DsReader *reader, guint64 from, DsChild *child, GError
 
 static DsStream *open_file(DsReader *reader, const DsChild *child, GError **error)
 {
-    Sqlite *self = (Sqlite *)reader;
-    DsCursor cell = cell_bytes(self->rows, self->column);
+    DsCursor cell = ds_cursor_of(((Sqlite *)reader)->found);
     g_autoptr(GBytes) bytes = g_bytes_new(cell.data, cell.size);
     return ds_stream_new_bytes(bytes);
 }

@@ -77,9 +77,8 @@ static void read_escape(DsWindow *window, DsText *text)
     }
 }
 
-static gboolean read_text(DsReader *reader, DsText *text, GError **error)
+gboolean ds_json_copy(DsStream *utf8, DsText *text, GError **error)
 {
-    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader, text);
     g_auto(DsWindow) window = ds_window(utf8);
     while (!ds_text_full(text) && ds_window_fill(&window, 1)) {
         gsize size = strcspn(window.at, "\\\r");
@@ -91,6 +90,12 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
             window.at++;
     }
     return ds_window_check(&window, error);
+}
+
+static gboolean read_text(DsReader *reader, DsText *text, GError **error)
+{
+    g_autoptr(DsStream) utf8 = ds_plain_decode((DsPlainReader *)reader, text);
+    return ds_json_copy(utf8, text, error);
 }
 
 const DsFormat ds_json_format = {.name = "json", .probe = probe, .text = read_text, DS_PLAIN_VERBS};

@@ -33,3 +33,6 @@ DsStream *ds_plain_decode(DsPlainReader *reader, DsText *text);
 
 /* Copies a stream of UTF-8 into the text, with every kind of line end as "\n", and without a terminal's colours. */
 gboolean ds_plain_copy(DsStream *utf8, DsText *text, GError **error);
+
+/* Copies JSON into the text, with its escapes decoded. */
+gboolean ds_json_copy(DsStream *utf8, DsText *text, GError **error);

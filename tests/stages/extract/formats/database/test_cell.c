@@ -31,10 +31,28 @@ static void an_unknown_wrapping_is_kept(void **state)
     assert_attachment(7, "deed", 4, "\7\0\0\0\x1c\0\0\0deed", 12);
 }
 
+static void an_ole_column_gives_the_file_that_its_package_wraps(void **state)
+{
+    static const char cell[] = "\x15\x1c\4\0"
+                               "\1\5\0\0\2\0\0\0"
+                               "\x08\0\0\0Package\0"
+                               "\0\0\0\0\0\0\0\0"
+                               "\x1a\0\0\0"
+                               "\2\0a\0b\0\0\0\3\0"
+                               "\0\0\0\0"
+                               "\x08\0\0\0the deed";
+    g_autoptr(GBytes) file = NULL;
+    assert_int_equal(ds_cell_open(&(DsInput){0}, ds_cursor(cell, sizeof cell - 1), DS_LONGEST_OLE_HEADER, &file),
+                     DS_CELL_RARER_FILE);
+    assert_int_equal(g_bytes_get_size(file), 8);
+    assert_memory_equal(g_bytes_get_data(file, NULL), "the deed", 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_attachment_loses_its_wrapping),
+        cmocka_unit_test(an_ole_column_gives_the_file_that_its_package_wraps),
         cmocka_unit_test(an_unknown_wrapping_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
