@@ -5,10 +5,12 @@
 #include "stages/extract/formats/office_binary/metafile.h"
 #include "stages/extract/formats/office_xml/cell.h"
 #include "stages/extract/formats/office_xml/workbook.h"
+#include "stages/extract/formats/plain/legible.h"
 
 #define MAX_RECORD_SIZE 8228
 #define NO_ROW G_MAXUINT
 #define MACINTOSH 2
+#define NAME_BUILT_IN 0x0020
 #define SUBSTREAM_CHART 0x0020
 
 typedef struct {
@@ -98,8 +100,9 @@ static void keep_formula_strings(Reading *reading, guint before_tokens)
 {
     DsBiff *biff = &reading->biff;
     ds_cursor_skip(&biff->body, before_tokens);
-    DsCursor tokens = ds_cursor_sub(&biff->body, ds_cursor_u16(&biff->body));
-    ds_formula_keep_strings(tokens, biff->version, biff->charset, reading->workbook);
+    DsCursor tokens =
+        ds_cursor_sub(&biff->body, biff->version == 2 ? ds_cursor_u8(&biff->body) : ds_cursor_u16(&biff->body));
+    ds_formula_keep_strings(tokens, ds_rest(biff->body), biff->version, biff->charset, reading->workbook);
 }
 
 /* FormulaValue, 2.5.133. A string follows in a record of its own. */
@@ -112,7 +115,7 @@ static void read_formula(Reading *reading)
         show_number(reading, format, ds_cursor_double(&value));
     else if (kind == 1 || kind == 2)
         show_bool_or_error(reading, ds_u8_at(value, 2), kind == 2);
-    keep_formula_strings(reading, reading->biff.version < 5 ? 2 : 6);
+    keep_formula_strings(reading, reading->biff.version == 2 ? 1 : reading->biff.version < 5 ? 2 : 6);
 }
 
 /* FALSE if the record is no cell. */
@@ -199,6 +202,21 @@ static void read_sheet_name(Reading *reading)
     g_array_append_val(reading->sheets, sheet);
 }
 
+/* Lbl. Macro sheets name their macros so, and keep their variables in names. */
+static void read_defined_name(Reading *reading)
+{
+    DsBiff *biff = &reading->biff;
+    gboolean built_in = biff->version > 2 && ds_u16_at(biff->body, 0) & NAME_BUILT_IN;
+    guint length = ds_u8_at(biff->body, 3),
+          size = biff->version == 2 ? ds_u8_at(biff->body, 4) : ds_u16_at(biff->body, 4);
+    ds_cursor_seek(&biff->body, biff->version == 2 ? 5 : biff->version < 5 ? 6 : 14);
+    ds_biff_characters(biff, length, g_string_truncate(reading->string, 0));
+    if (!built_in && !g_str_has_prefix(reading->string->str, "_xl"))
+        ds_workbook_keep(reading->workbook, reading->string->str);
+    DsCursor tokens = ds_cursor_sub(&biff->body, size);
+    ds_formula_keep_strings(tokens, ds_rest(biff->body), biff->version, biff->charset, reading->workbook);
+}
+
 /* FALSE if the record defines nothing. */
 static gboolean read_definition(Reading *reading)
 {
@@ -218,6 +236,10 @@ static gboolean read_definition(Reading *reading)
         g_array_append_val(reading->workbook->style_formats, format);
         return TRUE;
     }
+    case BIFF_NAME:
+    case BIFF_NAME3:
+        read_defined_name(reading);
+        return TRUE;
     case BIFF_BOUND_SHEET:
         read_sheet_name(reading);
         return TRUE;
@@ -251,6 +273,11 @@ static void read_old_object(Reading *reading)
     DsBiff *biff = &reading->biff;
     guint kind = ds_u16_at(biff->body, 4), macro_size = ds_u16_at(biff->body, 26);
     guint name_size = biff->version == 5 ? ds_u16_at(biff->body, 30) : 0, count = ds_u16_at(biff->body, 44);
+    /* The check boxes, labels and frames of a dialog sheet each have a layout of their own. */
+    if ((kind >= 11 && kind <= 15) || kind == 19) {
+        ds_text_separate(reading->text, '\n');
+        ds_text_append_legible(reading->text, ds_cursor_at(&biff->body, 34, biff->body.size), biff->charset);
+    }
     if (kind != 6 && kind != 7)
         return;
     ds_cursor_seek(&biff->body, 70);

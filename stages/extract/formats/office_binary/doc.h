@@ -12,6 +12,8 @@ typedef enum {
     DS_DOC_PLCF_BTE_CHPX = 12,
     DS_DOC_PLCF_BTE_PAPX = 13,
     DS_DOC_STTBF_FFN = 15,
+    DS_DOC_CMDS = 24,
+    DS_DOC_STTBF_MCR = 26,
     DS_DOC_CLX = 33,
     DS_DOC_GRP_XST_ATN_OWNERS = 36,
     DS_DOC_DGG_INFO = 50,

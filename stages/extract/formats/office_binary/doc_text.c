@@ -4,6 +4,7 @@
 #include "stages/extract/formats/office_binary/doc.h"
 #include "stages/extract/formats/office_binary/field.h"
 #include "stages/extract/formats/office_binary/metafile.h"
+#include "stages/extract/formats/office_binary/wordbasic.h"
 
 #define PCD_SIZE 8
 #define FC_COMPRESSED 0x40000000U
@@ -331,5 +332,6 @@ gboolean ds_doc_text(const DsDoc *doc, DsText *text)
     for (DsCursor authors = ds_doc_part(doc, DS_DOC_GRP_XST_ATN_OWNERS); ds_cursor_left(&authors);)
         ds_text_line(text, take_xst(&authors), DS_UTF16LE);
     read_drawings(doc, text);
+    ds_wordbasic_text(doc, reading.charset, text);
     return !reading.damaged;
 }

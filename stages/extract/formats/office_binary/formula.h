@@ -6,5 +6,6 @@
 
 #define DS_BIFF_XLSB 12
 
-/* Keeps the strings among the tokens of a formula of BIFF `version`, from 3 on. `charset` is for those before 8. */
-void ds_formula_keep_strings(DsCursor tokens, guint version, const char *charset, DsWorkbook *workbook);
+/* Keeps the strings among the tokens of a formula of BIFF `version`, and in the `extra` data that follows them, which
+ * may be empty. `charset` is for versions before 8. */
+void ds_formula_keep_strings(DsCursor tokens, DsCursor extra, guint version, const char *charset, DsWorkbook *workbook);

@@ -2,10 +2,12 @@
 
 #include "stages/extract/formats/office_binary/control.h"
 #include "stages/extract/formats/office_binary/reader.h"
+#include "stages/extract/formats/plain/legible.h"
 
 #define CHUNK_SIZE 4096
 #define CHUNK_SIGNATURE 3
 #define ACTIVE_MIME_FIXED_SIZE 46
+#define DEEPEST_STORAGE 4
 #define MAX_STREAM_SIZE (64 << 20)
 
 /* The records of the dir stream, 2.3.4.2 */
@@ -118,6 +120,23 @@ void ds_vba_text(DsOle *project, DsText *text)
     gboolean whole = decompress(ds_cursor_of(stream), dir);
     if (!read_project(project, ds_cursor(dir->str, dir->len), text) || !whole)
         note_damage(text);
+}
+
+static void read_compiled(DsOle *storage, const char *charset, guint depth, guint64 *room, DsText *text)
+{
+    for (guint i = 0; i < ds_ole_count(storage) && depth < DEEPEST_STORAGE && *room; i++) {
+        const char *name = ds_ole_name(storage, i);
+        g_autoptr(GBytes) stream = ds_ole_bytes(storage, name);
+        *room -= MIN(*room, ds_cursor_of(stream).size + 1);
+        ds_text_separate(text, '\n');
+        ds_text_append_legible(text, ds_cursor_of(stream), charset);
+        read_compiled(ds_ole_storage(storage, name), charset, depth + 1, room, text);
+    }
+}
+
+void ds_vba_compiled_text(DsOle *project, const char *charset, guint64 room, DsText *text)
+{
+    read_compiled(project, charset, 0, &room, text);
 }
 
 void ds_vba_file_text(GBytes *file, DsText *text)

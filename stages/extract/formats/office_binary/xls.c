@@ -75,6 +75,9 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     g_autoptr(GBytes) controls = ds_ole_bytes(xls->office.ole, "Ctls");
     ds_controls_text(controls, text);
     ds_vba_text(ds_ole_storage(xls->office.ole, "_VBA_PROJECT_CUR"), text);
+    if (!ds_ole_has(xls->office.ole, "_VBA_PROJECT_CUR") && ds_ole_has(xls->office.ole, "_VBA_PROJECT"))
+        ds_vba_compiled_text(ds_ole_storage(xls->office.ole, "_VBA_PROJECT"), ds_ole_charset(xls->office.ole),
+                             xls->office.input->source->size, text);
     ds_workbook_show_kept(workbook);
     return ds_office_check(&xls->office, whole, error);
 }

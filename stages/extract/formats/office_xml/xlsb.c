@@ -176,7 +176,8 @@ static void show_rich_string(DsCursor *record, DsText *text)
 static void keep_formula_strings(DsWorkbook *workbook, DsCursor record, guint before_tokens)
 {
     ds_cursor_skip(&record, before_tokens);
-    ds_formula_keep_strings(ds_cursor_sub(&record, ds_cursor_u32(&record)), DS_BIFF_XLSB, NULL, workbook);
+    ds_formula_keep_strings(ds_cursor_sub(&record, ds_cursor_u32(&record)), ds_cursor(NULL, 0), DS_BIFF_XLSB, NULL,
+                            workbook);
 }
 
 /* `record` stands after the column. */

@@ -98,13 +98,28 @@ static void on_sheet(DsXml *xml, gpointer data)
     ds_part_follow(part, ds_xml_attribute(xml, "id"));
 }
 
+/* Those that start so are Excel's own. */
+static void on_defined_name(DsXml *xml, gpointer data)
+{
+    const char *name = ds_xml_attribute(xml, "name");
+    if (name && !g_str_has_prefix(name, "_xl"))
+        ds_workbook_keep(((Sheet *)data)->part->workbook, name);
+}
+
+static void on_defined_name_end(gpointer data)
+{
+    Sheet *sheet = data;
+    ds_workbook_keep_formula(sheet->part->workbook, sheet->walk.value->str);
+}
+
 gboolean ds_xlsx_read_workbook(DsPart *part, GError **error)
 {
     static const DsRule rules[] = {
         {DS_ANY_NS, "workbookPr", .start = on_workbook_properties},
         {DS_ANY_NS, "sheet", .start = on_sheet},
         {DS_ANY_NS, "absPath", .attributes = {"url"}},
-        {DS_ANY_NS, "definedName", .attributes = {"comment"}},
+        {DS_ANY_NS, "definedName", DS_RULE_VALUE, .start = on_defined_name, .end = on_defined_name_end,
+         .attributes = {"comment"}},
         {0},
     };
     ds_workbook_load(part, read_shared);

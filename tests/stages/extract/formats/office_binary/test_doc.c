@@ -101,6 +101,35 @@ static void word_6_is_read_in_the_code_page_of_its_language(void **state)
     assert_binary_reads(file, DS_STATE_READ, "Да");
 }
 
+/* With a table of keys before that of its one macro, which is locked. `size` is added to the macro's own. */
+static GString *word_6_with_macro(guint size)
+{
+    g_autoptr(GString) macro = put(NULL, "hbbbb", 1, 0x64, 0x1b, 0x69, 4);
+    put(macro, "sbbhbbsbbhbbs", "MAIN", 0x64, 0x67, 0x6a6a, 0x6a, 4, "\xc4\xe0 x", 0x12, 0x6c, 4711, 0x6b, 4, "note");
+    for (gsize i = 0; i < macro->len; i++)
+        macro->str[i] ^= 0x5a;
+    GString *commands =
+        put(NULL, "bbhzbhbbziii", 0xff, 3, 1, 14, 1, 1, 0x55, 0x5a, 10, (guint)macro->len + size, 0, 0x500);
+    put(commands, "bhhbsbb", 0x11, 1, 0, 8, "AutoOpen", 0, 0x40);
+    GString *stream = old_stream(0xa5dc, 101, 0x419, "body\r");
+    patch_u32(stream, 0x118, 0x400);
+    patch_u32(stream, 0x11c, commands->len);
+    return compound_of((OleStream[]){{"WordDocument", put(stream, "@G@g", 0x400, commands, 0x500, macro)}, {0}});
+}
+
+static void wordbasic_gives_its_names_strings_and_comments(void **state)
+{
+    assert_binary_reads(word_6_with_macro(0), DS_STATE_READ, "body\nMAIN\nДа x 4711 note\nAutoOpen");
+    assert_binary_reads(word_6_with_macro(9), DS_STATE_PARTIAL, "body\nMAIN\nДа x 4711 note\nAutoOpen");
+}
+
+static void the_macros_of_word_2_are_a_gap(void **state)
+{
+    GString *stream = old_stream(0xa5db, 45, 0x40c, "body");
+    patch_u32(stream, 0x58 + 6 * 26 + 4, 12);
+    assert_binary_reads(stream, DS_STATE_PARTIAL, "body");
+}
+
 static void word_2_is_a_bare_stream(void **state)
 {
     assert_binary_reads(old_stream(0xa5db, 45, 0x40c, "d\xe9j\xe0\r\nvu\r\n"), DS_STATE_READ, "déjà\nvu");
@@ -167,6 +196,8 @@ int main(void)
         cmocka_unit_test(list_paragraphs_get_their_numbers),
         cmocka_unit_test(drawings_give_word_art_and_the_text_of_metafiles),
         cmocka_unit_test(word_6_is_read_in_the_code_page_of_its_language),
+        cmocka_unit_test(wordbasic_gives_its_names_strings_and_comments),
+        cmocka_unit_test(the_macros_of_word_2_are_a_gap),
         cmocka_unit_test(word_2_is_a_bare_stream),
         cmocka_unit_test(a_lost_table_stream_leaves_the_text),
         cmocka_unit_test(a_file_cut_before_its_directory_leaves_the_text),

@@ -109,6 +109,30 @@ static void the_strings_of_a_formula_follow_the_sheet(void **state)
     assert_binary_reads(workbook(nothing(), sheet), DS_STATE_READ, "Hidden\n7\nhttp://a\tда");
 }
 
+static void defined_names_and_array_constants_are_kept(void **state)
+{
+    GString *name = put(NULL, "hbbhzbs", 0, 0, 5, 8, 8, 0, "Payee");
+    put(name, "bzbhbdbG", 0x60, 7, 1, 0, 1, 2.5, 2, wide_string("Ann"));
+    assert_binary_reads(workbook(biff_record(NULL, BIFF_NAME, name), nothing()), DS_STATE_READ, "Hidden\nPayee\tAnn");
+}
+
+static void a_macro_sheet_of_excel_2_gives_its_strings(void **state)
+{
+    GString *file = biff_record(NULL, BIFF_BOF2, put(NULL, "hh", 2, 0x40));
+    biff_record(file, BIFF_NAME, put(NULL, "hbbbsbhb", 2, 0, 4, 4, "Wipe", 0x24, 0, 0));
+    biff_record(file, BIFF_FORMULA,
+                put(NULL, "hhzdbbbbbbbsbbb", 0, 0, 3, 0.0, 0, 14, 0x19, 1, 0, 0x17, 6, "ledger", 0x58, 1, 6));
+    assert_binary_reads(biff_record(file, BIFF_EOF, nothing()), DS_STATE_READ, "0\nWipe\tledger");
+}
+
+static void a_module_of_excel_5_gives_its_strings_and_names(void **state)
+{
+    GString *module = put(NULL, "izhhszbbsh", -1, 20, 0xb6, 14, "Geneva account", 8, 4, 6, "Ledger", 0x4142);
+    GString *file = compound_of(
+        (OleStream[]){{"Workbook", xls_stream(nothing(), nothing())}, {"_VBA_PROJECT/VBA/1c", module}, {0}});
+    assert_binary_reads(file, DS_STATE_READ, "Hidden\nGeneva account LedgerBA\nLedger");
+}
+
 static void caches_controls_and_macros_are_read(void **state)
 {
     GString *linked = biff_record(NULL, BIFF_CRN, put(NULL, "zbGbd", 4, 2, wide_string("linked"), 1, 2.5));
@@ -138,6 +162,9 @@ int main(void)
         cmocka_unit_test(excel_5_is_read_in_its_code_page),
         cmocka_unit_test(a_lost_sheet_leaves_its_strings),
         cmocka_unit_test(the_strings_of_a_formula_follow_the_sheet),
+        cmocka_unit_test(defined_names_and_array_constants_are_kept),
+        cmocka_unit_test(a_macro_sheet_of_excel_2_gives_its_strings),
+        cmocka_unit_test(a_module_of_excel_5_gives_its_strings_and_names),
         cmocka_unit_test(caches_controls_and_macros_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
