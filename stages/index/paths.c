@@ -1,5 +1,6 @@
 /* Prepares a path's job: decides whether the file is done, a copy, or a root to read. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "engine/error.h"
@@ -9,6 +10,7 @@
 
 enum {
     LARGEST_HASHED_IN_BATCH = 8 << 20, /* a larger file is worth a reservation, and so a sync, of its own */
+    READ_AHEAD_SIZE = 256 << 10,
     WAIT_MICROS = 100 * 1000,
 };
 
@@ -72,10 +74,13 @@ static gboolean open_if_due(DsTask *task, GError **error)
     gboolean done = FALSE;
     if (!ds_ledger_is_done(&indexer->ledger, &work->before, &work->fingerprint, &done, error))
         return FALSE;
-    if (done)
+    if (done) {
         tally_of(work)->files_unchanged++;
-    else
-        task->input = g_steal_fd(&fd);
+        return TRUE;
+    }
+    /* The disk gets a whole batch's reads at once, rather than one after each hash. */
+    posix_fadvise(fd, 0, READ_AHEAD_SIZE, POSIX_FADV_WILLNEED);
+    task->input = g_steal_fd(&fd);
     return TRUE;
 }
 
@@ -296,19 +301,21 @@ gboolean ds_paths_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
         return prepare_large(indexer, batch->tasks[0], digester, error);
 
     g_autoptr(GPtrArray) tasks = take_up(indexer, batch, error);
+    if (!tasks)
+        return FALSE;
+    for (guint i = 0; i < tasks->len; i++)
+        if (!open_if_due(tasks->pdata[i], error))
+            return FALSE;
+
     g_autoptr(GPtrArray) unreserved = g_ptr_array_new();
     g_autoptr(GPtrArray) large = g_ptr_array_new();
-    for (guint i = 0; tasks && i < tasks->len; i++) {
+    for (guint i = 0; i < tasks->len; i++) {
         DsTask *task = tasks->pdata[i];
-        if (!open_if_due(task, error))
-            return FALSE;
         if (task->input >= 0 && ((DsWork *)task->data)->fingerprint.size > LARGEST_HASHED_IN_BATCH)
             g_ptr_array_add(large, task);
         else if (task->input >= 0 && !hash(task, digester, unreserved, error))
             return FALSE;
     }
-    if (!tasks)
-        return FALSE;
     ds_batch_wait_turn(batch);
     for (guint i = 0; i < large->len; i++)
         join_line(large->pdata[i]);
