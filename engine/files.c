@@ -96,8 +96,9 @@ static void remove_with_lock(const char *folder)
 }
 
 /* A folder whose lock nobody holds was left by a run that died. Where there are no locks, none is taken for that. */
-static void remove_abandoned(const char *outer)
+static gboolean remove_abandoned(const char *outer)
 {
+    gboolean found = FALSE;
     g_autoptr(GDir) listing = g_dir_open(outer, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *folder = g_build_filename(outer, name, NULL);
@@ -105,14 +106,17 @@ static void remove_abandoned(const char *outer)
             continue;
         g_autofree char *lock_path = lock_path_of(folder);
         g_auto(DsFd) lock = open(lock_path, O_RDWR | O_CLOEXEC);
-        if (lock < 0 ? errno == ENOENT : flock(lock, LOCK_EX | LOCK_NB) == 0)
+        if (lock < 0 ? errno == ENOENT : flock(lock, LOCK_EX | LOCK_NB) == 0) {
             remove_with_lock(folder);
+            found = TRUE;
+        }
     }
+    return found;
 }
 
 DsOwnFolder *ds_own_folder_new(const char *outer, GError **error)
 {
-    remove_abandoned(outer);
+    gboolean follows_death = remove_abandoned(outer);
     g_autofree char *lock_path = g_build_filename(outer, "XXXXXX" LOCK_SUFFIX, NULL);
     g_auto(DsFd) lock =
         g_mkdir_with_parents(outer, 0700) == 0 ? g_mkstemp_full(lock_path, O_RDWR | O_CLOEXEC, 0600) : -1;
@@ -120,7 +124,8 @@ DsOwnFolder *ds_own_folder_new(const char *outer, GError **error)
     if (lock >= 0) {
         flock(lock, LOCK_EX);
         if (mkdir(path, 0700) == 0)
-            return g_memdup2(&(DsOwnFolder){g_steal_pointer(&path), g_steal_fd(&lock)}, sizeof(DsOwnFolder));
+            return g_memdup2(&(DsOwnFolder){g_steal_pointer(&path), g_steal_fd(&lock), follows_death},
+                             sizeof(DsOwnFolder));
     }
     ds_fail_errno(error, "cannot write in %s", outer);
     if (lock >= 0)

@@ -31,6 +31,7 @@ gboolean ds_copy_file(int from, int to);
 typedef struct {
     char *path;
     int lock;
+    gboolean follows_death; /* such a folder was removed when this one was made */
 } DsOwnFolder;
 
 DsOwnFolder *ds_own_folder_new(const char *outer, GError **error);

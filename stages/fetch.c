@@ -124,11 +124,13 @@ static int open_root(DsFetcher *fetcher, const DsDocument *document, gboolean al
     return search.fd;
 }
 
-static gboolean take_frame(DsFetcher *fetcher, const DsFrame *frame, int out, GError **error)
+static gboolean take_frame(DsFetcher *fetcher, const DsFrame *frame, const DsFetchTarget *target, GError **error)
 {
-    if (frame->kind == DS_FRAME_BYTES)
-        return ds_write_all(out, frame->data, frame->size) ||
-               ds_fail_errno(error, "cannot write in %s", fetcher->site->spool);
+    if (frame->kind == DS_FRAME_BYTES) {
+        ds_digester_add(fetcher->digester, frame->data, frame->size);
+        return ds_write_all(target->fd, frame->data, frame->size) ||
+               ds_fail_errno(error, "cannot write in %s", target->folder);
+    }
     if (frame->kind == DS_FRAME_ASK_SIBLING) {
         g_auto(DsFd) fd = ds_walk_site_open_sibling(fetcher->proven_path, frame->data, frame->size);
         ds_worker_answer(fetcher->worker, NULL, 0, fd);
@@ -147,7 +149,7 @@ static gboolean take_frame(DsFetcher *fetcher, const DsFrame *frame, int out, GE
                          cause == DS_CAUSE_LOCKED ? "; give --passwordFile" : "");
 }
 
-static gboolean ask_worker(DsFetcher *fetcher, GBytes *request, int root, int out, GError **error)
+static gboolean ask_worker(DsFetcher *fetcher, GBytes *request, int root, const DsFetchTarget *target, GError **error)
 {
     if (!fetcher->worker) {
         g_autoptr(GBytes) setup = ds_walk_setup_pack(&fetcher->site->setup);
@@ -155,12 +157,13 @@ static gboolean ask_worker(DsFetcher *fetcher, GBytes *request, int root, int ou
     }
     if (!fetcher->worker)
         return FALSE;
+    ds_digester_begin(fetcher->digester);
     ds_worker_request(fetcher->worker, request, root);
     DsWorkerEvent event;
     DsFrame frame;
     do
         event = ds_worker_wait(fetcher->worker, &frame, error);
-    while (event == DS_WORKER_BUSY || (event == DS_WORKER_FRAME && take_frame(fetcher, &frame, out, error)));
+    while (event == DS_WORKER_BUSY || (event == DS_WORKER_FRAME && take_frame(fetcher, &frame, target, error)));
     fetcher->deaths_to_blame = 0;
     if (event == DS_WORKER_DEAD) {
         DsFailure failure = ds_worker_failure(fetcher->worker);
@@ -173,51 +176,72 @@ static gboolean ask_worker(DsFetcher *fetcher, GBytes *request, int root, int ou
     return event == DS_WORKER_DONE;
 }
 
-/* A file without a name, holding the bytes that the part gives. */
-static int fetch(DsFetcher *fetcher, const DsDocument *document, DsPart part, GError **error)
+/* Writes the bytes that the part gives, and leaves them in the digester. */
+static gboolean fetch(DsFetcher *fetcher, const DsDocument *document, DsPart part, const DsFetchTarget *target,
+                      GError **error)
 {
     if (document->level && !document->locator) {
         ds_fail_cause(error, DS_CAUSE_UNSUPPORTED,
                       "Datashare indexed it, and did not say where it is in %s; index "
                       "that file again with `ds redo --path`",
                       document->path);
-        return -1;
+        return FALSE;
     }
     g_auto(DsFd) root = open_root(fetcher, document, FALSE, error);
     if (root < 0)
-        return -1;
+        return FALSE;
     part.locator = document->locator ? document->locator : "";
     g_autoptr(GBytes) request = ds_request_of_part(&(DsRequest){document->root_id, document->path}, &part);
-    g_autofree char *name = g_build_filename(fetcher->site->spool, "fetched.XXXXXX", NULL);
     for (guint tries = 1;; tries++) {
-        g_autofree char *path = g_strdup(name);
-        g_auto(DsFd) out = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
         g_autoptr(GError) failure = NULL;
-        if (out < 0 || unlink(path) != 0)
-            ds_fail_errno(&failure, "cannot write in %s", fetcher->site->spool);
-        else if (ask_worker(fetcher, request, root, out, &failure) && lseek(out, 0, SEEK_SET) == 0)
-            return g_steal_fd(&out);
+        if (ask_worker(fetcher, request, root, target, &failure))
+            return TRUE;
         if (tries >= fetcher->deaths_to_blame || !g_error_matches(failure, DS_CAUSE, DS_CAUSE_CRASH)) {
             g_propagate_error(error, g_steal_pointer(&failure));
-            return -1;
+            return FALSE;
         }
+        if (ftruncate(target->fd, 0) != 0 || lseek(target->fd, 0, SEEK_SET) != 0)
+            return ds_fail_errno(error, "cannot write in %s", target->folder);
     }
+}
+
+gboolean ds_fetch_embedded(DsFetcher *fetcher, const DsDocument *document, const DsFetchTarget *target, GError **error)
+{
+    if (!fetch(fetcher, document, (DsPart){DS_PART_BYTES}, target, error))
+        return FALSE;
+    g_autofree char *digest = ds_digester_end(fetcher->digester);
+    return !document->digest || g_str_equal(digest, document->digest) ||
+           ds_fail_cause(error, DS_CAUSE_DAMAGED, "its bytes in %s do not have the recorded hash",
+                         fetcher->proven_path);
+}
+
+static int open_nameless(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, "fetched.XXXXXX", NULL);
+    g_auto(DsFd) fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0 && unlink(path) == 0)
+        return g_steal_fd(&fd);
+    ds_fail_errno(error, "cannot write in %s", folder);
+    return -1;
 }
 
 int ds_fetch_original(DsFetcher *fetcher, const DsDocument *document, GError **error)
 {
     if (!document->level)
         return open_root(fetcher, document, TRUE, error);
-    g_auto(DsFd) fd = fetch(fetcher, document, (DsPart){DS_PART_BYTES}, error);
-    if (fd < 0 || !document->digest || has_digest(fetcher, fd, document->digest))
-        return g_steal_fd(&fd);
-    ds_fail_cause(error, DS_CAUSE_DAMAGED, "its bytes in %s do not have the recorded hash", fetcher->proven_path);
-    return -1;
+    g_auto(DsFd) fd = open_nameless(fetcher->site->spool, error);
+    if (fd < 0 || !ds_fetch_embedded(fetcher, document, &(DsFetchTarget){fd, fetcher->site->spool}, error))
+        return -1;
+    lseek(fd, 0, SEEK_SET);
+    return g_steal_fd(&fd);
 }
 
 GBytes *ds_fetch_page(DsFetcher *fetcher, const DsDocument *document, guint page, guint width, GError **error)
 {
-    g_auto(DsFd) fd = fetch(fetcher, document, (DsPart){DS_PART_PAGE, .from = page, .to = width}, error);
-    g_autoptr(GMappedFile) image = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, FALSE, error);
+    g_auto(DsFd) fd = open_nameless(fetcher->site->spool, error);
+    DsPart part = {DS_PART_PAGE, .from = page, .to = width};
+    if (fd < 0 || !fetch(fetcher, document, part, &(DsFetchTarget){fd, fetcher->site->spool}, error))
+        return NULL;
+    g_autoptr(GMappedFile) image = g_mapped_file_new_from_fd(fd, FALSE, error);
     return image ? g_mapped_file_get_bytes(image) : NULL;
 }

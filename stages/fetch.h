@@ -17,5 +17,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsFetcher, ds_fetcher_free)
  * of its root is left, and a cause (stages/extract/cause.h) that the item cannot be decoded. */
 int ds_fetch_original(DsFetcher *fetcher, const DsDocument *document, GError **error);
 
+typedef struct {
+    int fd;             /* of an empty file */
+    const char *folder; /* that it is in, for an error */
+} DsFetchTarget;
+
+/* The same bytes of an embedded item, written to `target`. After a failure that may hold anything. */
+gboolean ds_fetch_embedded(DsFetcher *fetcher, const DsDocument *document, const DsFetchTarget *target, GError **error);
+
 /* A PNG file of page `page` (from 0), at most `width` pixels wide. */
 GBytes *ds_fetch_page(DsFetcher *fetcher, const DsDocument *document, guint page, guint width, GError **error);

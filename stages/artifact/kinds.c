@@ -13,14 +13,30 @@ static const char *type_name(DsArtifactTypes kind)
     return kind == DS_ARTIFACT_RAW ? "raw" : kind == DS_ARTIFACT_STRUCTURE ? "structure" : "page";
 }
 
-/* The text's hash is part of it, so that OCR or a raised limit makes the pages stale. */
-static char *task_input(DsArtifactTypes kind, const DsDocument *document)
+static gboolean is_empty(DsArtifactTypes kind, const DsDocument *document)
 {
     if (kind == DS_ARTIFACT_RAW)
-        return g_strdup("{\"type\":\"raw\",\"version\":1}");
+        return !document->level;
+    return (document->state != DS_STATE_READ && !*document->content) || (kind == DS_ARTIFACT_PAGE && !document->pages);
+}
+
+/* The text's hash is part of its `taskInput`, so that OCR or a raised limit makes the pages stale. */
+static GString *begin_entry(DsArtifactTypes kind, const DsDocument *document)
+{
+    GString *entry = g_string_new(is_empty(kind, document) ? "{\"status\":\"empty\"" : "{\"status\":\"complete\"");
+    if (kind == DS_ARTIFACT_RAW)
+        return g_string_append(entry, ",\"taskInput\":{\"type\":\"raw\",\"version\":1}");
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_MD5, document->content, -1);
-    return g_strdup_printf("{\"pipeline\":\"docsieve\",\"version\":1,\"ocr\":%s,\"text\":\"%s\"}",
+    g_string_append_printf(entry, ",\"taskInput\":{\"pipeline\":\"docsieve\",\"version\":1,\"ocr\":%s,\"text\":\"%s\"}",
                            document->ocr ? "true" : "false", hash);
+    return entry;
+}
+
+static json_object *wanted_entry(DsArtifactTypes kind, const DsDocument *document)
+{
+    g_autoptr(GString) entry = begin_entry(kind, document);
+    g_string_append_c(entry, '}');
+    return ds_json_parse(entry->str, entry->len);
 }
 
 static guint page_count(const DsDocument *document)
@@ -40,15 +56,34 @@ static char *structure_file(guint page, const char *extension)
     return g_strdup_printf("structure/page-%u.%s", page + 1, extension);
 }
 
-gboolean ds_artifact_is_current(DsArtifacts *artifacts, DsArtifactTypes kind, const DsDocument *document)
+static gboolean is_held(const DsHoldings *holdings, DsArtifactTypes kind, const DsDocument *document)
 {
-    g_autofree char *input = task_input(kind, document);
+    if (!ds_holdings_list(holdings, type_name(kind)))
+        return FALSE;
+    g_autoptr(json_object) wanted = wanted_entry(kind, document);
     g_autofree char *last_page = structure_file(page_count(document) - 1, "md");
     const char *const *names = kind == DS_ARTIFACT_RAW ? (const char *const[]){DS_RAW_FILE, RAW_METADATA_FILE, NULL}
                                : kind == DS_ARTIFACT_STRUCTURE
                                    ? (const char *const[]){last_page, NULL}
                                    : (const char *const[]){PAGES_FILE, PAGE_OFFSETS_FILE, NULL};
-    return ds_artifacts_is_current(artifacts, document->id, type_name(kind), input, names);
+    return ds_holdings_have(holdings, type_name(kind), wanted, names);
+}
+
+DsArtifactTypes ds_artifact_kinds_due(const DsHoldings *holdings, DsArtifactTypes kinds, const DsDocument *document)
+{
+    for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1)
+        if (kinds & kind && is_held(holdings, kind, document))
+            kinds &= ~kind;
+    return kinds;
+}
+
+gboolean ds_artifact_entry_fits(const char *type, json_object *entry, const DsDocument *document)
+{
+    DsArtifactTypes kind = DS_ARTIFACT_RAW;
+    while (kind < DS_ARTIFACT_PAGE && !g_str_equal(type, type_name(kind)))
+        kind <<= 1;
+    g_autoptr(json_object) wanted = wanted_entry(kind, document);
+    return ds_entries_alike(entry, wanted);
 }
 
 static gboolean add_raw(DsDraft *draft, const DsDocument *document, GString *entry, GError **error)
@@ -129,35 +164,21 @@ static gboolean add_pages(DsDraft *draft, const DsDocument *document, GString *e
            ds_draft_write(draft, PAGE_OFFSETS_FILE, offsets->str, offsets->len, error);
 }
 
-static gboolean is_empty(DsArtifactTypes kind, const DsDocument *document)
+static gboolean add_kind(DsDraft *draft, DsArtifactTypes kind, const DsDocument *document, GError **error)
 {
-    if (kind == DS_ARTIFACT_RAW)
-        return !document->level;
-    return (document->state != DS_STATE_READ && !*document->content) || (kind == DS_ARTIFACT_PAGE && !document->pages);
-}
-
-static gboolean add_kind(DsDraft *draft, DsArtifactTypes kind, const DsDocument *document, json_object *entries,
-                         GError **error)
-{
-    gboolean empty = is_empty(kind, document);
-    g_autofree char *input = task_input(kind, document);
-    g_autoptr(GString) entry = g_string_new(NULL);
-    g_string_printf(entry, "{\"status\":\"%s\",\"taskInput\":%s", empty ? "empty" : "complete", input);
-    if (!empty && !(kind == DS_ARTIFACT_RAW         ? add_raw
-                    : kind == DS_ARTIFACT_STRUCTURE ? add_structure
-                                                    : add_pages)(draft, document, entry, error))
+    g_autoptr(GString) entry = begin_entry(kind, document);
+    if (!is_empty(kind, document) && !(kind == DS_ARTIFACT_RAW         ? add_raw
+                                       : kind == DS_ARTIFACT_STRUCTURE ? add_structure
+                                                                       : add_pages)(draft, document, entry, error))
         return FALSE;
-    g_string_append_c(entry, '}');
-    json_object_object_add(entries, type_name(kind), ds_json_parse(entry->str, entry->len));
+    ds_draft_add_entry(draft, type_name(kind), g_strconcat(entry->str, "}", NULL));
     return TRUE;
 }
 
-gboolean ds_artifact_publish(DsDraft *draft, DsArtifactTypes kinds, const DsDocument *document, DsOutcome *outcome,
-                             GError **error)
+gboolean ds_artifact_add_kinds(DsDraft *draft, DsArtifactTypes kinds, const DsDocument *document, GError **error)
 {
-    g_autoptr(json_object) entries = json_object_new_object();
     for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1)
-        if (kinds & kind && !add_kind(draft, kind, document, entries, error))
+        if (kinds & kind && !add_kind(draft, kind, document, error))
             return FALSE;
-    return ds_draft_publish(draft, document->id, entries, outcome, error);
+    return TRUE;
 }

@@ -1,19 +1,16 @@
 #include "stages/artifact/stage.h"
 
-#include <string.h>
-
 #include "engine/error.h"
-#include "engine/files.h"
 #include "engine/pack.h"
 #include "stages/artifact/kinds.h"
+#include "stages/artifact/order.h"
 #include "stages/extract/filter.h"
 #include "stages/fetch.h"
 #include "stages/reference.h"
-#include "store/index/query.h"
 
 enum {
-    BATCH_SIZE = 64,
-    MOST_SORTED = 100 * 1000,
+    BATCH_SIZE = 512,
+    MOST_WITH_THEIR_ROOT = 64,
 };
 
 typedef struct {
@@ -35,9 +32,11 @@ typedef struct {
 /* Sets `*had` unless the document is to blame. */
 static gboolean draft_original(Hand *hand, const DsDocument *document, DsDraft *draft, gboolean *had, GError **error)
 {
+    DsFetchTarget target = {ds_draft_file(draft, DS_RAW_FILE, error), hand->self->project->settings->artifact_dir};
+    if (target.fd < 0)
+        return FALSE;
     g_autoptr(GError) problem = NULL;
-    g_auto(DsFd) original = ds_fetch_original(hand->fetcher, document, &problem);
-    *had = original >= 0;
+    *had = ds_fetch_embedded(hand->fetcher, document, &target, &problem);
     if (g_error_matches(problem, DS_ERROR, DS_ERROR_SURROUNDINGS)) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return FALSE;
@@ -45,126 +44,78 @@ static gboolean draft_original(Hand *hand, const DsDocument *document, DsDraft *
     if (problem) {
         g_autofree char *place = ds_place_text(document->path, document->location);
         g_warning("%s: no raw artifact: %s", place, problem->message);
-        return TRUE;
     }
-    g_autoptr(GMappedFile) bytes = g_mapped_file_new_from_fd(original, FALSE, error);
-    return bytes && ds_draft_write(draft, DS_RAW_FILE, g_mapped_file_get_contents(bytes),
-                                   g_mapped_file_get_length(bytes), error);
+    return TRUE;
 }
 
-static DsArtifactTypes kinds_due(Artifact *self, const DsDocument *document)
+/* A draft of the kinds `*due`, less `raw` if the original cannot be had. */
+static DsDraft *draft_kinds(Hand *hand, const DsDocument *document, DsArtifactTypes *due, GError **error)
 {
-    DsArtifactTypes due = self->kinds;
-    for (DsArtifactTypes kind = DS_ARTIFACT_RAW; kind <= DS_ARTIFACT_PAGE; kind <<= 1) {
-        if (due & kind && !self->project->settings->artifacts_force &&
-            ds_artifact_is_current(self->artifacts, kind, document)) {
-            due &= ~kind;
-            self->skipped++;
-        }
-    }
-    return due;
+    g_autoptr(DsDraft) draft = ds_draft_new(hand->self->artifacts, error);
+    gboolean had = TRUE;
+    if (!draft || (*due & DS_ARTIFACT_RAW && document->level && !draft_original(hand, document, draft, &had, error)))
+        return NULL;
+    if (had)
+        return ds_artifact_add_kinds(draft, *due, document, error) ? g_steal_pointer(&draft) : NULL;
+    hand->self->failed++;
+    *due &= ~DS_ARTIFACT_RAW;
+    return draft_kinds(hand, document, due, error);
 }
 
-static gboolean make_again_if_changed(Hand *hand, const DsDocument *document, DsArtifactTypes made, GError **error);
-
-static gboolean make(Hand *hand, const DsDocument *document, DsArtifactTypes due, GError **error)
+static gboolean make_all(Hand *hand, const DsDocument *document, GError **error)
 {
     Artifact *self = hand->self;
     if (ds_run_stopping(hand->run))
         return ds_fail_interrupted(error);
+    g_autoptr(DsHoldings) holdings = ds_holdings_new(self->artifacts, document);
+    DsArtifactTypes due =
+        self->project->settings->artifacts_force ? self->kinds : ds_artifact_kinds_due(holdings, self->kinds, document);
+    self->skipped += __builtin_popcount(self->kinds & ~due);
     if (!due)
         return TRUE;
-    g_autoptr(DsDraft) draft = ds_draft_new(self->artifacts, error);
-    gboolean had = TRUE;
-    if (!draft || (due & DS_ARTIFACT_RAW && document->level && !draft_original(hand, document, draft, &had, error)))
-        return FALSE;
-    if (!had) {
-        due &= ~DS_ARTIFACT_RAW;
-        self->failed++;
-    }
-    if (!due)
-        return TRUE;
+    g_autoptr(DsDraft) draft = draft_kinds(hand, document, &due, error);
+    if (!draft || !due)
+        return draft != NULL;
     /* Each document has an outcome of its own, since a root can have millions. */
     g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
-    if (!ds_artifact_publish(draft, due, document, outcome, error))
+    if (!ds_draft_submit(g_steal_pointer(&draft), holdings, outcome, error))
         return FALSE;
     self->written += __builtin_popcount(due);
     ds_run_submit(hand->run, &self->stage, g_steal_pointer(&outcome));
-    return make_again_if_changed(hand, document, due, error);
-}
-
-/* INDEX may have written the document again meanwhile, and its newer pages may be what was just replaced. */
-static gboolean make_again_if_changed(Hand *hand, const DsDocument *document, DsArtifactTypes made, GError **error)
-{
-    DsIndex *index = hand->self->project->index;
-    g_autoptr(DsDocument) now = NULL;
-    if (!index->get(index, document->id, document->root_id, &now, error))
-        return FALSE;
-    DsArtifactTypes due = 0;
-    for (DsArtifactTypes kind = DS_ARTIFACT_STRUCTURE; now && kind <= DS_ARTIFACT_PAGE; kind <<= 1)
-        if (made & kind && !ds_artifact_is_current(hand->self->artifacts, kind, now))
-            due |= kind;
-    return make(hand, now, due, error);
+    return TRUE;
 }
 
 typedef struct {
     Hand *hand;
-    const char *root_id;
-    GPtrArray *places; /* a locator, a space and an id */
+    GPtrArray *kept; /* references */
 } Tree;
 
-static int in_walking_order(gconstpointer a, gconstpointer b)
+/* Those of a large tree become jobs, so that all threads and machines share them and an interruption repeats few. */
+static void take_descendants(const GPtrArray *references, gboolean is_all, gpointer data)
 {
-    return g_strcmp0(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Takes them out of the tree, in the order in which a worker meets them. */
-static GPtrArray *take_references(Tree *tree)
-{
-    GPtrArray *references = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_sort(tree->places, in_walking_order);
-    for (guint i = 0; i < tree->places->len; i++)
-        g_ptr_array_add(references, ds_reference_new(strrchr(tree->places->pdata[i], ' ') + 1, tree->root_id));
-    g_ptr_array_set_size(tree->places, 0);
-    return references;
-}
-
-static void queue_descendants(Tree *tree)
-{
+    const Tree *tree = data;
+    if (is_all && references->len <= MOST_WITH_THEIR_ROOT) {
+        for (guint i = 0; i < references->len; i++)
+            g_ptr_array_add(tree->kept, g_strdup(references->pdata[i]));
+        return;
+    }
     DsStage *stage = &tree->hand->self->stage;
-    g_autoptr(GPtrArray) references = take_references(tree);
     DsOutcome *outcome = ds_outcome_new(0);
     for (guint i = 0; i < references->len; i++)
         ds_outcome_push_text(outcome, stage->queues[0], references->pdata[i]);
     ds_run_submit(tree->hand->run, stage, outcome);
 }
 
-static gboolean note_descendant(DsDocument *document, gpointer data)
-{
-    Tree *tree = data;
-    g_ptr_array_add(tree->places, g_strconcat(document->locator ? document->locator : "", " ", document->id, NULL));
-    if (tree->places->len == MOST_SORTED)
-        queue_descendants(tree);
-    return TRUE;
-}
-
 static gboolean make_for_reference(Hand *hand, const char *reference, GError **error);
 
-/* Those of a large tree become jobs, so that all threads and machines share them and an interruption repeats few. */
 static gboolean make_for_descendants(Hand *hand, const DsDocument *root, GError **error)
 {
-    DsIndex *index = hand->self->project->index;
-    g_autoptr(DsQuery) query =
-        ds_query_and(ds_query_term(DS_FIELD_ROOT, root->id), ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    Tree tree = {hand, root->id, places};
-    if (!index->scroll(index, &(DsScroll){query}, note_descendant, &tree, error))
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    if (!ds_artifact_list_tree(hand->self->project->index, hand->run, root->id, take_descendants, &(Tree){hand, kept},
+                               error))
         return FALSE;
-    if (places->len > BATCH_SIZE)
-        queue_descendants(&tree);
-    g_autoptr(GPtrArray) references = take_references(&tree);
-    for (guint i = 0; i < references->len; i++)
-        if (!make_for_reference(hand, references->pdata[i], error))
+    for (guint i = 0; i < kept->len; i++)
+        if (!make_for_reference(hand, kept->pdata[i], error))
             return FALSE;
     return TRUE;
 }
@@ -174,8 +125,8 @@ static gboolean make_for_reference(Hand *hand, const char *reference, GError **e
     g_autoptr(DsDocument) document = NULL;
     if (!ds_reference_get(hand->self->project->index, reference, &document, error))
         return FALSE;
-    return !document || (make(hand, document, kinds_due(hand->self, document), error) &&
-                         (document->level || !document->children || make_for_descendants(hand, document, error)));
+    return !document || (make_all(hand, document, error) &&
+                         (!ds_artifact_takes_tree(document) || make_for_descendants(hand, document, error)));
 }
 
 static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
@@ -192,6 +143,24 @@ static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
     if (hand.fetcher)
         g_async_queue_push(self->idle_fetchers, hand.fetcher);
     return sound;
+}
+
+/* INDEX may have written the document again since it was read, and what the entry would replace may be the newer. */
+static gboolean is_outdated(const char *id, const char *root_id, const char *type, json_object *entry,
+                            gboolean *outdated, gpointer data, GError **error)
+{
+    DsIndex *index = data;
+    g_autoptr(DsDocument) document = NULL;
+    if (!index->get(index, id, root_id, &document, error))
+        return FALSE;
+    *outdated = !document || !ds_artifact_entry_fits(type, entry, document);
+    return TRUE;
+}
+
+static gboolean flush(DsStage *stage, GError **error)
+{
+    Artifact *self = (Artifact *)stage;
+    return ds_artifacts_flush(self->artifacts, is_outdated, self->project->index, error);
 }
 
 static gboolean end(DsStage *stage, GError **error)
@@ -224,6 +193,7 @@ DsStage *ds_artifact_stage_new(const DsStageContext *context, GError **error)
          BATCH_SIZE,
          (guint)settings->parallelism,
          .prepare = prepare,
+         .flush = flush,
          .end = end,
          .free = free_stage},
         context->project,

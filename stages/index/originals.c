@@ -30,13 +30,16 @@ gboolean ds_originals_publish(DsTask *task, const DsDocument *document, GError *
     g_autoptr(DsDraft) draft = NULL;
     if (document->locator && work->drafts)
         g_hash_table_steal_extended(work->drafts, document->locator, (gpointer *)&locator, (gpointer *)&draft);
-    if (!artifacts || (document->level && !draft) ||
-        (!work->indexer->context.project->settings->artifacts_force &&
-         ds_artifact_is_current(artifacts, DS_ARTIFACT_RAW, document)))
+    if (!artifacts || (document->level && !draft))
+        return TRUE;
+    g_autoptr(DsHoldings) holdings = ds_holdings_new(artifacts, document);
+    if (!work->indexer->context.project->settings->artifacts_force &&
+        !ds_artifact_kinds_due(holdings, DS_ARTIFACT_RAW, document))
         return TRUE;
     if (!draft)
         draft = ds_draft_new(artifacts, error);
-    return draft && ds_artifact_publish(draft, DS_ARTIFACT_RAW, document, task->outcome, error);
+    return draft && ds_artifact_add_kinds(draft, DS_ARTIFACT_RAW, document, error) &&
+           ds_draft_submit(g_steal_pointer(&draft), holdings, task->outcome, error);
 }
 
 void ds_originals_drop(DsWork *work)

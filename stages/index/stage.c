@@ -23,8 +23,9 @@ static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
 
 static gboolean flush(DsStage *stage, GError **error)
 {
-    DsIndex *index = ((DsIndexer *)stage)->index;
-    return index->sync(index, error);
+    DsIndexer *indexer = (DsIndexer *)stage;
+    return indexer->index->sync(indexer->index, error) &&
+           (!indexer->artifacts || ds_artifacts_flush(indexer->artifacts, NULL, NULL, error));
 }
 
 static gboolean has_artifact_stage(const DsSettings *settings)

@@ -47,8 +47,14 @@ def write_leak(folder, scale=1):
     return folder
 
 
+def contents_of(folder):
+    """By name. A manifest has a lock file only if it was ever changed."""
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name != "manifest.json.lock"]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
 def files_in(folder):
-    contents = {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    contents = contents_of(folder)
     return sorted(f"{name} {hashlib.sha1(content).hexdigest()} {content[:600]}" for name, content in contents.items())
 
 

@@ -71,21 +71,27 @@ def scan(*pages, kind="PNG"):
     return out.getvalue()
 
 
-def pdf(text):
-    stream = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
+def pdf(*texts):
+    """A page for each."""
+    numbers, pages = [3, *range(6, 4 + 2 * len(texts), 2)], []
+    for number, text in zip(numbers, texts, strict=True):
+        stream = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
+        pages += [
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents {number + 1} 0 R "
+            "/Resources << /Font << /F1 5 0 R >> >> >>",
+            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+        ]
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
-        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R "
-        "/Resources << /Font << /F1 5 0 R >> >> >>",
-        f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+        f"<< /Type /Pages /Kids [{' '.join(f'{number} 0 R' for number in numbers)}] /Count {len(texts)} >>",
+        *pages[:2],
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        *pages[2:],
     ]
     out, offsets = "%PDF-1.4\n", ""
     for number, body in enumerate(objects, 1):
         offsets += f"{len(out):010} 00000 n \n"
         out += f"{number} 0 obj\n{body}\nendobj\n"
-    table = (
-        f"xref\n0 6\n0000000000 65535 f \n{offsets}trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{len(out)}\n%%EOF\n"
-    )
-    return (out + table).encode()
+    size = len(objects) + 1
+    table = f"xref\n0 {size}\n0000000000 65535 f \n{offsets}trailer\n<< /Size {size} /Root 1 0 R >>\n"
+    return (out + table + f"startxref\n{len(out)}\n%%EOF\n").encode()

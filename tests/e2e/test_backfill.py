@@ -1,5 +1,7 @@
 """SCANIDX, ENQUEUEIDX, CATEGORIZE, ARTIFACT and the project commands, with no servers."""
 
+import fcntl
+import gzip
 import json
 import os
 import signal
@@ -8,8 +10,10 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from outcomes import contents_of
 from preloads import stopped_worker, with_first_worker_stopped
-from samples import mail, pdf, scan, zip_of
+from programs import wait_until
+from samples import mail, pdf, scan, tar_of, zip_of
 
 DEED = pdf("deed <b> *of* trust")
 
@@ -23,10 +27,6 @@ def indexed(ds, data):
 
 def folder_of(cache, document):
     return cache / "local-datashare" / document["id"][:2] / document["id"][2:4] / document["id"]
-
-
-def files_in(cache):
-    return {str(p.relative_to(cache)): p.read_bytes() for p in cache.rglob("*") if p.is_file()}
 
 
 def artifact(ds, cache, *arguments, **options):
@@ -70,7 +70,7 @@ def test_a_kill_before_a_manifest_is_mended_by_a_rerun(ds, indexed, tmp_path):
     artifact(ds, tmp_path / "clean")
     assert artifact(ds, tmp_path / "cache", env={"DS_FAULT": "before-manifest:2"}, check=False).returncode == -9
     artifact(ds, tmp_path / "cache")
-    assert files_in(tmp_path / "cache") == files_in(tmp_path / "clean")
+    assert contents_of(tmp_path / "cache") == contents_of(tmp_path / "clean")
 
 
 def test_a_failure_leaves_no_entry_so_a_rerun_tries_again(ds, data, indexed, tmp_path):
@@ -102,7 +102,53 @@ def test_pages_that_were_read_before_ocr_do_not_replace_those_from_after(ds, dat
     os.kill(worker, signal.SIGCONT)
     assert slow.wait() == 0
     artifact(ds, tmp_path / "clean")
-    assert files_in(tmp_path / "cache") == files_in(tmp_path / "clean")
+    assert contents_of(tmp_path / "cache") == contents_of(tmp_path / "clean")
+
+
+def test_no_entry_outlives_the_pages_that_it_stood_for(ds, data, tmp_path):
+    (data / "a.pdf").write_bytes(pdf("First sheet", "Second sheet"))
+    ds("index", data, "--maxContentLength", 5)
+    artifact(ds, tmp_path / "cache")
+    ds("index", data)
+    artifact(ds, tmp_path / "cache", env={"DS_FAULT": "before-manifest"}, check=False)
+    folder = folder_of(tmp_path / "cache", ds.documents()["a.pdf"])
+    assert "Second" in (folder / "pages/content.txt").read_text()
+    assert list(json.loads((folder / "manifest.json").read_text())) == ["raw"]
+
+
+def test_an_empty_entry_does_not_stand_for_a_document_that_has_since_been_read(ds, indexed, tmp_path):
+    artifact(ds, tmp_path / "cache")
+    path = folder_of(tmp_path / "cache", indexed["a.zip"]) / "manifest.json"
+    manifest = path.read_text()
+    path.write_text(manifest.replace('"complete"', '"empty"'))
+    assert "1 written" in artifact(ds, tmp_path / "cache").stderr and path.read_text() == manifest
+
+
+def test_a_manifest_that_another_is_changing_is_not_trusted_and_keeps_their_keys(ds, indexed, tmp_path):
+    cache = tmp_path / "cache"
+    artifact(ds, cache)
+    path = folder_of(cache, indexed["deed.pdf"]) / "manifest.json"
+    manifest = json.loads(path.read_text())
+    with path.with_name("manifest.json.lock").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        process = ds.start("stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--artifactDir", cache)
+        wait_until(lambda: list(cache.glob("*/.drafts/*/*/pages.json")))
+        path.write_text(json.dumps({"page": {"status": "empty"}, "theirs": [1]}))
+    assert process.wait() == 0
+    assert json.loads(path.read_text()) == manifest | {"theirs": [1]}
+
+
+@pytest.mark.parametrize("query", ["*", "extractionLevel:2"])
+def test_the_members_of_a_stream_are_queued_once_and_in_its_order(ds, data, tmp_path, query):
+    names = [f"{number}.txt" for number in range(20)]
+    (data / "a.tar.gz").write_bytes(gzip.compress(tar_of({name: name.encode() for name in names})))
+    ds("index", data)
+    documents = ds.documents()
+    command = ["stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--searchQuery", query, "--artifactDir", tmp_path]
+    ds(*command, "--parallelism", 1, env={"DS_FAULT": "after-claim"}, check=False)
+    jobs = [row for row in ds.lines("dump", program="ds-store") if ":artifact" in row.get("queue", "")]
+    wanted = ["a.tar.gz"] if query == "*" else names
+    assert [job["value"].split("|")[0] for job in jobs] == [documents[name]["id"] for name in wanted]
 
 
 def test_index_writes_the_same_raw_artifacts_as_it_goes(ds, data, indexed, tmp_path):
@@ -111,7 +157,7 @@ def test_index_writes_the_same_raw_artifacts_as_it_goes(ds, data, indexed, tmp_p
         "index", data, "--stateDir", tmp_path / "other", "--artifacts", "raw,page", "--artifactDir", tmp_path / "along"
     )
     assert "ARTIFACT stage" in run.stderr
-    assert files_in(tmp_path / "along") == files_in(tmp_path / "later")
+    assert contents_of(tmp_path / "along") == contents_of(tmp_path / "later")
 
 
 def test_scanidx_fills_a_fresh_report_so_only_new_files_are_read(ds, data, indexed):

@@ -10,6 +10,7 @@
 #include "engine/fault.h"
 #include "engine/files.h"
 #include "engine/lock.h"
+#include "engine/parallel.h"
 #include "store/index/embedded/schema.h"
 
 enum {
@@ -270,32 +271,7 @@ gboolean ds_shard_done(DsShards *shards, DsConnection *connection, GError **erro
     return TRUE;
 }
 
-typedef struct {
-    void (*work)(guint number, gpointer data);
-    gpointer data;
-    gint count, next;
-} Parallel;
-
-static gpointer work_until_done(gpointer data)
-{
-    Parallel *parallel = data;
-    for (gint number; (number = g_atomic_int_add(&parallel->next, 1)) < parallel->count;)
-        parallel->work(number, parallel->data);
-    return NULL;
-}
-
 void ds_in_parallel(guint count, void (*work)(guint number, gpointer data), gpointer data)
 {
-    Parallel parallel = {.work = work, .data = data, .count = (gint)count};
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    guint wanted = MIN(count, g_get_num_processors());
-    for (guint i = 0; wanted > 1 && i < wanted; i++) {
-        GThread *thread = g_thread_try_new("shard", work_until_done, &parallel, NULL);
-        if (thread)
-            g_ptr_array_add(threads, thread);
-    }
-    if (!threads->len)
-        work_until_done(&parallel);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
+    ds_in_threads("shard", g_get_num_processors(), count, work, data);
 }

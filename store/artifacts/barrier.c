@@ -1,0 +1,124 @@
+#include "store/artifacts/barrier.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "engine/error.h"
+#include "engine/files.h"
+#include "engine/parallel.h"
+
+enum {
+    /* syncfs also waits for what other programs have written, which is not worth it for fewer. */
+    FEWEST_FILES_FOR_SYNCFS = 256,
+    /* Syncs that wait together share a commit of the journal and a flush of the disk's cache. */
+    SYNC_THREADS = 16,
+};
+
+struct DsBarrier {
+    const char *folder;
+    int fd;
+    gboolean trusts_syncfs;
+    gboolean uses_syncfs;
+    gboolean is_due;
+    GHashTable *paths; /* without syncfs */
+};
+
+/* Before Linux 5.8 it reports no failed write, and through FUSE or SMB it does not reach the server's disk. */
+static gboolean is_syncfs_sound(int fd)
+{
+    static const guint32 sound[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+                                    TMPFS_MAGIC};
+    struct utsname kernel;
+    struct statfs system;
+    if (uname(&kernel) != 0 || strverscmp(kernel.release, "5.8") < 0 || fstatfs(fd, &system) != 0)
+        return FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(sound); i++)
+        if ((guint32)system.f_type == sound[i])
+            return TRUE;
+    return FALSE;
+}
+
+DsBarrier *ds_barrier_new(const char *folder, GError **error)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) {
+        ds_fail_errno(error, "cannot open %s", folder);
+        return NULL;
+    }
+    DsBarrier barrier = {folder, fd, is_syncfs_sound(fd),
+                         .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return g_memdup2(&barrier, sizeof barrier);
+}
+
+void ds_barrier_free(DsBarrier *barrier)
+{
+    close(barrier->fd);
+    g_hash_table_unref(barrier->paths);
+    g_free(barrier);
+}
+
+void ds_barrier_expect(DsBarrier *barrier, gsize files)
+{
+    barrier->uses_syncfs = barrier->trusts_syncfs && files >= FEWEST_FILES_FOR_SYNCFS;
+}
+
+void ds_barrier_add(DsBarrier *barrier, const char *folder, const char *name)
+{
+    barrier->is_due = TRUE;
+    if (!barrier->uses_syncfs)
+        g_hash_table_add(barrier->paths, g_strconcat(folder, "/", name, NULL));
+}
+
+static gboolean sync_file(const char *path, GError **error)
+{
+    g_auto(DsFd) fd = open(path, O_WRONLY | O_CLOEXEC);
+    return (fd >= 0 && fsync(fd) == 0) || ds_fail_errno(error, "cannot write %s", path);
+}
+
+typedef struct {
+    gpointer *paths;
+    GError **errors;
+} Syncs;
+
+static void sync_path(guint number, gpointer data)
+{
+    const Syncs *syncs = data;
+    const char *path = syncs->paths[number];
+    (g_str_has_suffix(path, "/") ? ds_sync_folder : sync_file)(path, &syncs->errors[number]);
+}
+
+static gboolean sync_each(GHashTable *set, GError **error)
+{
+    guint count = 0;
+    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(set, &count);
+    g_autofree GError **errors = g_new0(GError *, count);
+    ds_in_threads("sync", SYNC_THREADS, count, sync_path, &(Syncs){paths, errors});
+    g_hash_table_remove_all(set);
+    gboolean synced = TRUE;
+    for (guint i = 0; i < count; i++) {
+        if (errors[i]) {
+            g_propagate_error(synced ? error : NULL, errors[i]);
+            synced = FALSE;
+        }
+    }
+    return synced;
+}
+
+gboolean ds_barrier_pass(DsBarrier *barrier, GError **error)
+{
+    if (!barrier->is_due)
+        return TRUE;
+    barrier->is_due = FALSE;
+    return barrier->uses_syncfs ? ds_barrier_pass_all(barrier, error) : sync_each(barrier->paths, error);
+}
+
+gboolean ds_barrier_pass_all(DsBarrier *barrier, GError **error)
+{
+    /* Without a journal, syncfs writes the last metadata after it has flushed the disk's cache. A sync flushes it. */
+    return (syncfs(barrier->fd) == 0 || ds_fail_errno(error, "cannot write in %s", barrier->folder)) &&
+           ds_sync_folder(barrier->folder, error);
+}
