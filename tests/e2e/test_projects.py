@@ -1,11 +1,13 @@
 """Projects keep apart, and a run notices when its own store goes."""
 
+import os
 import re
 import shutil
+import signal
 
 import pytest
 from backends import on_redis
-from interruptions import end_the_hang, start_stuck
+from preloads import stopped_worker, with_first_worker_stopped
 from programs import wait_until
 
 
@@ -45,15 +47,16 @@ def test_a_second_machine_that_would_make_other_ids_is_refused(ds, data, redis):
 
 
 @pytest.mark.parametrize("part", ["index", "jobs"])
-def test_a_store_that_is_deleted_in_a_run_ends_it_and_a_rerun_completes(ds, data, part):
-    (data / "slow.txt").write_text("wanted")
-    (data / "stuck.txt").write_text("stuck")
-    process = start_stuck(ds, "index", data)
+def test_a_store_that_is_deleted_in_a_run_ends_it_and_a_rerun_completes(ds, data, tmp_path, part):
+    for word in ("first", "second"):
+        (data / f"{word}.txt").write_text(word)
+    process = ds.start("index", data, "--parallelism", 1, program=with_first_worker_stopped(tmp_path / "programs"))
+    worker = stopped_worker(process)
     shutil.rmtree(ds.state / "local-datashare" / part)
-    wait_until(lambda: end_the_hang(process) or process.poll() is not None)
-    assert process.returncode == 1 and re.search(b"deleted|vanished", process.stderr.read())
+    os.kill(worker, signal.SIGCONT)
+    assert re.search(b"deleted|vanished", process.communicate()[1]) and process.returncode == 1
     ds("index", data)
-    assert sorted(d["content"] for d in ds.export()) == ["stuck", "wanted"]
+    assert sorted(d["content"] for d in ds.export()) == ["first", "second"]
 
 
 def test_a_report_says_when_its_job_store_knows_nothing_of_the_index(ds, data):
