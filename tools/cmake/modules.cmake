@@ -40,7 +40,8 @@ foreach(name IN LISTS linked)
     # A static library goes into the programs.
     if(LIBRARY_${name} MATCHES "\\.so$")
       ds_add_module(${name} ${LIBRARY_${name}})
-      target_link_libraries(module_${name} PRIVATE ${LIBRARY_${name}})
+      # Debian wants libc named, even by a file that calls nothing.
+      target_link_libraries(module_${name} PRIVATE ${LIBRARY_${name}} -Wl,--push-state,--no-as-needed,-lc,--pop-state)
     endif()
   endif()
 endforeach()
