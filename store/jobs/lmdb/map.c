@@ -97,14 +97,11 @@ static int open_files(DsLmdbMap *map, const char *folder, gboolean durable)
     return status == MDB_INVALID && discard_unborn_file(held) ? open_environment(map, folder, durable) : status;
 }
 
-static int open_databases(DsLmdbMap *map, gboolean create)
+static int try_databases(DsLmdbMap *map, gboolean create)
 {
     static const char *const names[DS_LMDB_DATABASE_COUNT] = {"meta", "names", "ready", "claims", "rows", "recent"};
     MDB_txn *transaction;
-    int status;
-    while ((status = mdb_txn_begin(map->environment, NULL, create ? 0 : MDB_RDONLY, &transaction)) == MDB_MAP_RESIZED)
-        if (ds_lmdb_map_grow(map) != MDB_SUCCESS)
-            return ENOMEM;
+    int status = mdb_txn_begin(map->environment, NULL, create ? 0 : MDB_RDONLY, &transaction);
     if (status)
         return status;
     for (guint i = 0; !status && i < DS_LMDB_DATABASE_COUNT; i++)
@@ -112,6 +109,15 @@ static int open_databases(DsLmdbMap *map, gboolean create)
     if (!status)
         return mdb_txn_commit(transaction);
     mdb_txn_abort(transaction);
+    return status;
+}
+
+static int open_databases(DsLmdbMap *map, gboolean create)
+{
+    int status;
+    while ((status = try_databases(map, create)) == MDB_MAP_RESIZED || status == MDB_MAP_FULL)
+        if (ds_lmdb_map_grow(map) != MDB_SUCCESS)
+            return ENOMEM;
     return status;
 }
 

@@ -81,15 +81,23 @@ static DsRecentIndex *acquire_index(DsRecentCache *cache, guint64 dropped)
     return index;
 }
 
-static gboolean decode(guint64 number, MDB_val stored, Entry *entry)
+/* Going on without an entry would lose its row. */
+static gboolean expect(DsLmdbTransaction *transaction, gboolean is_sound)
 {
-    Header header;
-    if (stored.mv_size < sizeof header)
+    if (!is_sound && !transaction->status)
+        transaction->status = MDB_CORRUPTED;
+    return is_sound;
+}
+
+static gboolean decode(DsLmdbTransaction *transaction, guint64 number, MDB_val stored, Entry *entry)
+{
+    Header header = {0};
+    memcpy(&header, stored.mv_data, MIN(stored.mv_size, sizeof header));
+    if (!expect(transaction, header.key_size && stored.mv_size >= sizeof header + header.key_size))
         return FALSE;
-    memcpy(&header, stored.mv_data, sizeof header);
     char *key = (char *)stored.mv_data + sizeof header;
-    gsize rest = stored.mv_size - sizeof header, key_size = MIN(header.key_size, rest);
-    *entry = (Entry){number, header.is_deleted, {key_size, key}, {rest - key_size, key + key_size}};
+    MDB_val value = {stored.mv_size - sizeof header - header.key_size, key + header.key_size};
+    *entry = (Entry){number, header.is_deleted, {header.key_size, key}, value};
     return TRUE;
 }
 
@@ -98,7 +106,7 @@ static gboolean read_entry(DsLmdbTransaction *transaction, guint64 number, Entry
     guint64 key;
     MDB_val stored;
     return ds_lmdb_get(transaction, DS_LMDB_RECENT, ds_lmdb_number_key(&key, number), &stored) &&
-           decode(number, stored, entry);
+           decode(transaction, number, stored, entry);
 }
 
 static void write_entry(DsLmdbTransaction *transaction, const Entry *entry, MDB_val value_start)
@@ -113,13 +121,14 @@ typedef struct {
     guint64 end;
     void (*visit)(const Entry *entry, gpointer data);
     gpointer data;
+    DsLmdbTransaction *transaction;
 } Walk;
 
 static gboolean visit_entry(MDB_val key, MDB_val stored, gpointer data)
 {
     const Walk *walk = data;
     Entry entry;
-    if (!decode(ds_lmdb_number(key.mv_data), stored, &entry) || entry.number > walk->end)
+    if (!decode(walk->transaction, ds_lmdb_number(key.mv_data), stored, &entry) || entry.number > walk->end)
         return FALSE;
     walk->visit(&entry, walk->data);
     return TRUE;
@@ -127,7 +136,11 @@ static gboolean visit_entry(MDB_val key, MDB_val stored, gpointer data)
 
 static void each_entry(DsLmdbTransaction *transaction, guint64 after, Walk walk)
 {
+    const DsRecentCounters *log = &transaction->counters.recent;
+    expect(transaction, log->dropped <= log->moving_end && log->moving_end <= log->last &&
+                            ds_lmdb_count(transaction, DS_LMDB_RECENT) == log->last - log->dropped);
     guint64 key;
+    walk.transaction = transaction;
     ds_lmdb_each(transaction, DS_LMDB_RECENT, 0, ds_lmdb_number_key(&key, after + 1), visit_entry, &walk);
 }
 
@@ -293,7 +306,7 @@ void ds_recent_sweep(DsLmdbTransaction *transaction, guint64 table_size)
         copy_to_tree(transaction, g_array_index(order, guint64, log->moved++), buffer);
     if (log->moved < order->len)
         return;
-    for (guint64 key; log->dropped < log->moving_end;)
+    for (guint64 key; !transaction->status && log->dropped < log->moving_end;)
         ds_lmdb_delete(transaction, DS_LMDB_RECENT, ds_lmdb_number_key(&key, ++log->dropped));
     log->moved = 0;
 }

@@ -39,7 +39,7 @@ void ds_lmdb_each(DsLmdbTransaction *transaction, DsLmdbDatabase database, gsize
     mdb_cursor_close(cursor);
 }
 
-static gsize count_entries(DsLmdbTransaction *transaction, DsLmdbDatabase database)
+gsize ds_lmdb_count(DsLmdbTransaction *transaction, DsLmdbDatabase database)
 {
     MDB_stat stat = {0};
     mdb_stat(transaction->handle, transaction->databases[database], &stat);
@@ -54,14 +54,14 @@ gboolean ds_lmdb_put(DsLmdbTransaction *transaction, DsLmdbDatabase database, MD
     MDB_val room = {0};
     for (guint i = 0; i < count; i++)
         room.mv_size += pieces[i].mv_size;
-    gsize before = count_entries(transaction, database);
+    gsize before = ds_lmdb_count(transaction, database);
     if (!note(transaction, mdb_put(transaction->handle, transaction->databases[database], &key, &room, MDB_RESERVE)))
         return FALSE;
     char *to = room.mv_data;
     for (guint i = 0; i < count; i++)
         if (pieces[i].mv_size)
             to = mempcpy(to, pieces[i].mv_data, pieces[i].mv_size);
-    return count_entries(transaction, database) > before;
+    return ds_lmdb_count(transaction, database) > before;
 }
 
 gboolean ds_lmdb_delete(DsLmdbTransaction *transaction, DsLmdbDatabase database, MDB_val key)

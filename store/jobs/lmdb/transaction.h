@@ -69,6 +69,8 @@ typedef gboolean (*DsLmdbVisit)(MDB_val key, MDB_val value, gpointer data);
 void ds_lmdb_each(DsLmdbTransaction *transaction, DsLmdbDatabase database, gsize shared, MDB_val from,
                   DsLmdbVisit visit, gpointer data);
 
+gsize ds_lmdb_count(DsLmdbTransaction *transaction, DsLmdbDatabase database);
+
 /* Stores the pieces end to end. They must not point into the map. Returns whether the key is new. */
 gboolean ds_lmdb_put(DsLmdbTransaction *transaction, DsLmdbDatabase database, MDB_val key, const MDB_val *pieces,
                      guint count);

@@ -1,8 +1,10 @@
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "engine/error.h"
+#include "store/jobs/lmdb/map.h"
 #include "store/jobs/lmdb/store.h"
 #include "tests/store/jobs/contract.h"
 
@@ -246,9 +248,7 @@ static void test_a_scan_meets_each_row_once_while_rows_leave_the_log(void **stat
 
 static void count_logged(DsLmdbTransaction *transaction, gpointer count)
 {
-    MDB_stat log;
-    mdb_stat(transaction->handle, transaction->databases[DS_LMDB_RECENT], &log);
-    *(gsize *)count = log.ms_entries;
+    *(gsize *)count = ds_lmdb_count(transaction, DS_LMDB_RECENT);
 }
 
 static void test_the_log_stays_a_small_part_of_its_table(void **state)
@@ -259,6 +259,65 @@ static void test_the_log_stays_a_small_part_of_its_table(void **state)
     gsize logged = 0;
     assert_true(ds_lmdb_read(((DsLmdbJobs *)jobs)->lmdb, count_logged, &logged, NULL));
     assert_in_range(logged, 1, 20000 / 3);
+}
+
+static void damage_the_log(DsLmdbTransaction *transaction, gpointer way)
+{
+    guint64 key;
+    if (g_str_equal(way, "entry"))
+        ds_lmdb_put(transaction, DS_LMDB_RECENT, ds_lmdb_number_key(&key, 2), &(MDB_val){1, "x"}, 1);
+    else if (g_str_equal(way, "hole"))
+        ds_lmdb_delete(transaction, DS_LMDB_RECENT, ds_lmdb_number_key(&key, 2));
+    else
+        transaction->counters.recent = (DsRecentCounters){0};
+}
+
+static void test_a_damaged_log_is_named_and_not_written_over(void **state)
+{
+    static char *const ways[] = {"entry", "hole", "counters"};
+    for (gsize i = 0; i < G_N_ELEMENTS(ways); i++) {
+        void *fixture = jobs_fixture_new(DS_JOBS_MEMORY, NULL);
+        DsJobs *jobs = ((JobsFixture *)fixture)->jobs;
+        assert_int_equal(reserve_scattered(jobs, 0, 5), 5);
+        assert_true(ds_lmdb_write(((DsLmdbJobs *)jobs)->lmdb, damage_the_log, ways[i], NULL));
+        g_autoptr(GBytes) value = text_bytes("v");
+        g_autoptr(GError) error = NULL;
+        assert_false(jobs->reserve(jobs, "t", &(DsReservation){"new", value}, 1, &error));
+        assert_contains(error->message, "is damaged");
+        jobs_fixture_free(&fixture);
+    }
+}
+
+/* Compacting leaves no free page, and LMDB then opens the file with a map that is just as large. */
+static void test_a_full_store_of_the_first_format_opens(void **state)
+{
+    JobsFixture *fixture = *state;
+    assert_true(push_megabytes(fixture->jobs, 20, NULL));
+    g_clear_pointer(&fixture->jobs, ds_jobs_close);
+    g_autofree char *folder = g_build_filename(fixture->address.folder, "jobs", NULL);
+    g_autofree char *before = g_build_filename(fixture->address.folder, "before", NULL);
+    assert_true(rename(folder, before) == 0 && mkdir(folder, 0700) == 0);
+
+    g_auto(DsLmdbMap) map = {0};
+    MDB_txn *transaction = NULL;
+    MDB_val key = {strlen("counters"), "counters"}, stored = {0};
+    assert_int_equal(ds_lmdb_map_open(&map, before, TRUE) || ds_lmdb_map_grow(&map) ||
+                         mdb_txn_begin(map.environment, NULL, 0, &transaction) ||
+                         mdb_get(transaction, map.databases[DS_LMDB_META], &key, &stored),
+                     0);
+    DsLmdbCounters counters;
+    memcpy(&counters, stored.mv_data, sizeof counters);
+    counters.format = 1;
+    stored = (MDB_val){offsetof(DsLmdbCounters, recent), &counters};
+    assert_int_equal(mdb_put(transaction, map.databases[DS_LMDB_META], &key, &stored, 0) ||
+                         mdb_drop(transaction, map.databases[DS_LMDB_RECENT], 1) || mdb_txn_commit(transaction) ||
+                         mdb_env_copy2(map.environment, folder, MDB_CP_COMPACT),
+                     0);
+
+    fixture->jobs = open_jobs(&fixture->address);
+    assert_queue(fixture->jobs, "big", 20, 0);
+    assert_int_equal(reserve_scattered(fixture->jobs, 0, 100), 100);
+    assert_sound(fixture->jobs);
 }
 
 static void raise_format(DsLmdbTransaction *transaction, gpointer unused)
@@ -305,6 +364,8 @@ int main(void)
         TEST(test_reservations_that_failed_hide_none_that_came_later),
         TEST(test_a_scan_meets_each_row_once_while_rows_leave_the_log),
         TEST(test_the_log_stays_a_small_part_of_its_table),
+        cmocka_unit_test(test_a_damaged_log_is_named_and_not_written_over),
+        TEST(test_a_full_store_of_the_first_format_opens),
         TEST(test_a_newer_format_is_refused_by_name),
         TEST(test_check_finds_a_job_that_is_missing),
     };
