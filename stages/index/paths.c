@@ -9,7 +9,9 @@
 #include "stages/index/indexer.h"
 
 enum {
-    LARGEST_HASHED_IN_BATCH = 8 << 20, /* a larger file is worth a reservation, and so a sync, of its own */
+    /* A file that is hashed alone costs a sync of its own, and one that is hashed in its batch holds that up. */
+    LARGEST_SMALL_FILE = 1 << 20,
+    BATCH_ROOM_FOR_LARGE = 32 << 20,
     READ_AHEAD_SIZE = 256 << 10,
     WAIT_MICROS = 100 * 1000,
 };
@@ -63,6 +65,8 @@ static gboolean open_if_due(DsTask *task, GError **error)
 {
     DsWork *work = task->data;
     DsIndexer *indexer = work->indexer;
+    if (ds_run_stopping(work->run))
+        return ds_fail_interrupted(error);
     g_auto(DsFd) fd = ds_source_open(work->request->path, &work->fingerprint);
     if (fd < 0) {
         int code = errno;
@@ -84,8 +88,8 @@ static gboolean open_if_due(DsTask *task, GError **error)
     return TRUE;
 }
 
-/* Adds the task to `unreserved` unless its hash settles it. */
-static gboolean hash(DsTask *task, DsDigester *digester, GPtrArray *unreserved, GError **error)
+/* Gives the work a root key, unless its hash settles it. */
+static gboolean hash(DsTask *task, DsDigester *digester, GError **error)
 {
     DsWork *work = task->data;
     DsRequest *request = work->request;
@@ -102,7 +106,6 @@ static gboolean hash(DsTask *task, DsDigester *digester, GPtrArray *unreserved, 
     } else {
         work->root_key = ds_ledger_root_key(&work->indexer->ledger, request->root_id, request->path);
         note_id_in_hand(work);
-        g_ptr_array_add(unreserved, task);
     }
     return TRUE;
 }
@@ -234,11 +237,15 @@ static gboolean reserve(DsIndexer *indexer, GPtrArray *tasks, DsDigester *digest
 
 /* Large files are hashed side by side, but those of one size reserve in queue order. So the first copy is the
  * original, however many workers there are. */
-static void join_line(DsTask *task)
+static gboolean joins_line(DsTask *task)
 {
     DsWork *work = task->data;
+    if (work->fingerprint.size <= LARGEST_SMALL_FILE)
+        return FALSE;
     DS_HOLD(&work->indexer->lock);
     GQueue *line = g_hash_table_lookup(work->indexer->lines, &work->fingerprint.size);
+    if (!line && work->root_key)
+        return FALSE;
     if (!line) {
         line = g_queue_new();
         g_hash_table_insert(work->indexer->lines, g_memdup2(&work->fingerprint.size, sizeof(gint64)), line);
@@ -246,6 +253,7 @@ static void join_line(DsTask *task)
     g_queue_push_tail(line, work);
     work->in_line = TRUE;
     task->step = DS_TASK_ALONE;
+    return TRUE;
 }
 
 static gboolean wait_in_line(DsWork *work, GError **error)
@@ -262,10 +270,10 @@ static gboolean wait_in_line(DsWork *work, GError **error)
 
 static gboolean prepare_large(DsIndexer *indexer, DsTask *task, DsDigester *digester, GError **error)
 {
-    g_autoptr(GPtrArray) unreserved = g_ptr_array_new();
-    gboolean prepared = hash(task, digester, unreserved, error) && wait_in_line(task->data, error) &&
-                        reserve(indexer, unreserved, digester, error);
-    ds_work_leave_line(task->data);
+    DsWork *work = task->data;
+    gboolean prepared = (work->root_key || hash(task, digester, error)) && wait_in_line(work, error) &&
+                        (!work->root_key || reserve(indexer, &(GPtrArray){(gpointer[]){task}, 1}, digester, error));
+    ds_work_leave_line(work);
     return prepared;
 }
 
@@ -294,6 +302,27 @@ static GPtrArray *take_up(DsIndexer *indexer, DsBatch *batch, GError **error)
     return g_steal_pointer(&tasks);
 }
 
+/* The tasks that have yet to reserve an id: hashed, but for the large ones that the batch had no room for. */
+static GPtrArray *hash_batch(GPtrArray *tasks, DsDigester *digester, GError **error)
+{
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    gint64 room = BATCH_ROOM_FOR_LARGE;
+    for (guint i = 0; i < tasks->len; i++) {
+        DsTask *task = tasks->pdata[i];
+        const DsWork *work = task->data;
+        if (task->input < 0)
+            continue;
+        gint64 cost = work->fingerprint.size > LARGEST_SMALL_FILE ? work->fingerprint.size : 0;
+        gboolean fits = cost <= room;
+        room -= fits ? cost : 0;
+        if (fits && !hash(task, digester, error))
+            return NULL;
+        if (!fits || work->root_key)
+            g_ptr_array_add(left, task);
+    }
+    return g_steal_pointer(&left);
+}
+
 gboolean ds_paths_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
 {
     g_autoptr(DsDigester) digester = ds_digester_new(indexer->scheme.algorithm, indexer->scheme.project);
@@ -301,23 +330,16 @@ gboolean ds_paths_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
         return prepare_large(indexer, batch->tasks[0], digester, error);
 
     g_autoptr(GPtrArray) tasks = take_up(indexer, batch, error);
-    if (!tasks)
-        return FALSE;
-    for (guint i = 0; i < tasks->len; i++)
+    for (guint i = 0; tasks && i < tasks->len; i++)
         if (!open_if_due(tasks->pdata[i], error))
             return FALSE;
-
-    g_autoptr(GPtrArray) unreserved = g_ptr_array_new();
-    g_autoptr(GPtrArray) large = g_ptr_array_new();
-    for (guint i = 0; i < tasks->len; i++) {
-        DsTask *task = tasks->pdata[i];
-        if (task->input >= 0 && ((DsWork *)task->data)->fingerprint.size > LARGEST_HASHED_IN_BATCH)
-            g_ptr_array_add(large, task);
-        else if (task->input >= 0 && !hash(task, digester, unreserved, error))
-            return FALSE;
-    }
+    g_autoptr(GPtrArray) left = tasks ? hash_batch(tasks, digester, error) : NULL;
+    if (!left)
+        return FALSE;
     ds_batch_wait_turn(batch);
-    for (guint i = 0; i < large->len; i++)
-        join_line(large->pdata[i]);
+    g_autoptr(GPtrArray) unreserved = g_ptr_array_new();
+    for (guint i = 0; i < left->len; i++)
+        if (!joins_line(left->pdata[i]))
+            g_ptr_array_add(unreserved, left->pdata[i]);
     return reserve(indexer, unreserved, digester, error);
 }

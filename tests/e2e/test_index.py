@@ -75,7 +75,7 @@ def test_a_rerun_skips_what_is_unchanged_and_reads_what_changed(ds, data):
     assert all(d["extractionDate"] == dates[d["path"]] for d in after if d["content"].startswith("original"))
 
 
-@pytest.mark.parametrize("size", [10, 9_000_000])
+@pytest.mark.parametrize("size", [10, 2_000_000, 9_000_000])
 def test_the_first_copy_is_the_document_and_the_others_are_duplicates(ds, data, size):
     for number in range(12):
         (data / f"copy{number:02}.txt").write_text("same " + "x " * (size // 2))
