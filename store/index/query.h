@@ -76,7 +76,7 @@ struct DsQuery {
     char *text;
     guint distance;
     gint64 low, high;
-    gboolean with_copies; /* on PATH or DIRNAME: the root may have a duplicate there instead */
+    gboolean with_copies; /* on PATH, DIRNAME or PATH_WORDS: the root may have a duplicate there instead */
     double boost;         /* multiplies the score; 1 by default */
 };
 

@@ -173,7 +173,8 @@ static DsQuery *read_status(DsField field, const char *value, GError **error)
 /* To a user, a file is in every place that has a copy of it. */
 static DsQuery *with_copies(DsQuery *leaf)
 {
-    leaf->with_copies = leaf->field == DS_FIELD_PATH || leaf->field == DS_FIELD_DIRNAME;
+    leaf->with_copies =
+        leaf->field == DS_FIELD_PATH || leaf->field == DS_FIELD_DIRNAME || leaf->field == DS_FIELD_PATH_WORDS;
     return leaf;
 }
 
@@ -196,7 +197,7 @@ static DsQuery *read_folder(DsField field, const char *value, GError **error)
 static DsQuery *read_path(DsField field, const char *value, GError **error)
 {
     if (value[0] != '/')
-        return ds_query_leaf(DS_QUERY_PHRASE, field, value);
+        return with_copies(ds_query_leaf(DS_QUERY_PHRASE, field, value));
     return ds_query_or(read_bytes(DS_FIELD_PATH, value, error), read_folder(field, value, error));
 }
 
@@ -410,5 +411,5 @@ DsQuery *ds_named_field_value(const DsNamedField *field, DsQueryKind kind, const
     }
     DsQuery *leaf = ds_query_leaf(!is_text ? DS_QUERY_TERM : distance ? kind : DS_QUERY_PHRASE, field->field, value);
     leaf->distance = distance;
-    return with_key(leaf, field);
+    return with_key(with_copies(leaf), field);
 }

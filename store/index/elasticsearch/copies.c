@@ -25,16 +25,34 @@ static char *uri_pattern(const DsQuery *leaf)
     return g_string_free(g_string_append(pattern, leaf->field == DS_FIELD_DIRNAME ? "*" : ""), FALSE);
 }
 
+static char *uri_clause(const DsQuery *leaf)
+{
+    g_autofree char *pattern = uri_pattern(leaf);
+    GString *clause = g_string_new("{\"wildcard\":{");
+    ds_json_member(clause, "path", pattern);
+    return g_string_free(g_string_append(clause, "}}"), FALSE);
+}
+
 /* Leaves out those of a root that was read in such a place itself, since its own path finds it. */
 static char *duplicates_clause(const DsQuery *leaf)
 {
-    g_autofree char *pattern = uri_pattern(leaf);
-    g_autofree char *own = ds_elastic_clause(leaf);
-    GString *clause = g_string_new("{\"bool\":{\"filter\":[{\"term\":{\"type\":\"Duplicate\"}},{\"wildcard\":{");
-    ds_json_member(clause, "path", pattern);
-    g_string_append_printf(clause, "}}],\"must_not\":{\"has_parent\":{\"parent_type\":\"Document\",\"query\":%s}}}}",
-                           own);
-    return g_string_free(clause, FALSE);
+    gboolean is_words = ds_field_is_text(leaf->field);
+    g_autofree char *there = is_words ? ds_elastic_words_clause(leaf) : uri_clause(leaf);
+    g_autofree char *own = is_words ? g_strdup(there) : ds_elastic_clause(leaf);
+    return g_strdup_printf("{\"bool\":{\"filter\":[{\"term\":{\"type\":\"Duplicate\"}},%s],"
+                           "\"must_not\":{\"has_parent\":{\"parent_type\":\"Document\",\"query\":%s}}}}",
+                           there, own);
+}
+
+/* Whether a duplicate that the clause found is one that the leaf asks for. */
+static gboolean is_in_place(const DsQuery *leaf, json_object *hit)
+{
+    if (ds_field_is_text(leaf->field))
+        return TRUE;
+    g_autofree char *path = ds_elastic_duplicate_path(hit);
+    g_autofree char *folder = leaf->field == DS_FIELD_DIRNAME ? g_path_get_dirname(path) : NULL;
+    const char *place = folder ? folder : path;
+    return leaf->kind == DS_QUERY_WILDCARD ? ds_glob_matches(leaf->text, place) : g_str_equal(leaf->text, place);
 }
 
 typedef struct {
@@ -48,13 +66,8 @@ typedef struct {
 static gboolean add_root(json_object *hit, gpointer data)
 {
     Lookup *lookup = data;
-    const DsQuery *leaf = lookup->leaf;
     const char *root = ds_json_get_string(hit, "_source.documentId");
-    g_autofree char *path = ds_elastic_duplicate_path(hit);
-    g_autofree char *folder = leaf->field == DS_FIELD_DIRNAME ? g_path_get_dirname(path) : NULL;
-    const char *place = folder ? folder : path;
-    if (root && !g_hash_table_contains(lookup->seen, root) &&
-        (leaf->kind == DS_QUERY_WILDCARD ? ds_glob_matches(leaf->text, place) : g_str_equal(leaf->text, place))) {
+    if (root && !g_hash_table_contains(lookup->seen, root) && is_in_place(lookup->leaf, hit)) {
         DsQuery *term = ds_query_term(DS_FIELD_ROOT, root);
         ds_query_add(lookup->roots, term);
         g_hash_table_add(lookup->seen, term->text);

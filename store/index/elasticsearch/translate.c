@@ -225,6 +225,13 @@ char *ds_elastic_clause(const DsQuery *query)
     return g_string_free(g_string_append(out, "]}}"), FALSE);
 }
 
+char *ds_elastic_words_clause(const DsQuery *leaf)
+{
+    GString *out = g_string_new(NULL);
+    append_words(out, leaf, stored_fields[leaf->field]);
+    return g_string_free(out, FALSE);
+}
+
 char *ds_elastic_entity_clause(const char *documents, const char *category)
 {
     GString *out = g_string_new(NULL);

@@ -7,6 +7,9 @@
  * A path is compared only with the one that was read. */
 char *ds_elastic_clause(const DsQuery *query);
 
+/* One for a leaf of words, which looks at a record of any type and not at its duplicates. */
+char *ds_elastic_words_clause(const DsQuery *leaf);
+
 /* One that matches the entities of the documents that such a clause matches, but for hidden ones. `category` may be
  * NULL. */
 char *ds_elastic_entity_clause(const char *documents, const char *category);

@@ -117,6 +117,22 @@ static GPtrArray *expand(DsConnection *connection, const DsQuery *leaf, const Ds
     return expressions;
 }
 
+static gboolean has_variants(const DsQuery *leaf)
+{
+    return leaf->kind == DS_QUERY_WILDCARD || leaf->kind == DS_QUERY_FUZZY;
+}
+
+GPtrArray *ds_words_expressions(DsConnection *connection, const DsQuery *leaf)
+{
+    g_autoptr(GPtrArray) phrases = ds_phrases_of(leaf);
+    if (phrases->len && has_variants(leaf))
+        return expand(connection, leaf, phrases->pdata[0]);
+    GPtrArray *expressions = g_ptr_array_new_with_free_func(g_free);
+    if (phrases->len)
+        g_ptr_array_add(expressions, plain_expression(leaf, phrases));
+    return expressions;
+}
+
 static float score(gint64 key, float frequency, float weight)
 {
     float dilution = saturation * (1 - length_effect + length_effect * ds_key_words(key) / usual_words);
@@ -138,13 +154,17 @@ static DsMatches *find_documents(DsKeyRange *range, const char *expression, floa
     return matches;
 }
 
+sqlite3_stmt *ds_duplicates_with_words(DsConnection *connection, const char *expression)
+{
+    return ds_sql(connection,
+                  "SELECT document_id FROM words(?) CROSS JOIN duplicates ON key = words.rowid WHERE words.rowid >= ?",
+                  "si", expression, DS_FIRST_DUPLICATE_KEY);
+}
+
 static DsMatches *find_by_duplicates(DsKeyRange *range, const char *expression, float weight)
 {
     DsMatches *matches = ds_matches_new();
-    sqlite3_stmt *rows = ds_sql(range->connection,
-                                "SELECT document_id FROM words(?) CROSS JOIN duplicates ON key = words.rowid"
-                                " WHERE words.rowid >= ?",
-                                "si", expression, DS_FIRST_DUPLICATE_KEY);
+    sqlite3_stmt *rows = ds_duplicates_with_words(range->connection, expression);
     while (ds_sql_next(range->connection, rows)) {
         gint64 key = ds_key_of_id(range->connection, ds_sql_text(rows, 0));
         if (key && key >= range->low && key < range->high)
@@ -169,7 +189,7 @@ DsMatches *ds_words_find(DsKeyRange *range, const DsQuery *leaf)
         return ds_matches_new();
     DsUnion found = {.keep = DS_KEEP_ALL | DS_KEEP_BEST};
     g_autofree char *as_typed = plain_expression(leaf, phrases);
-    if (leaf->kind != DS_QUERY_WILDCARD && leaf->kind != DS_QUERY_FUZZY) {
+    if (!has_variants(leaf)) {
         add_expression(range, &found, leaf->field, as_typed, 1);
         return ds_union_finish(&found);
     }

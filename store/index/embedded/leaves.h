@@ -19,6 +19,12 @@ typedef struct {
 gboolean ds_leaf_is_words(const DsQuery *leaf);
 DsMatches *ds_words_find(DsKeyRange *range, const DsQuery *leaf);
 
+/* FTS5's expressions for such a leaf in one shard, of which any may match, in an array that frees them. */
+GPtrArray *ds_words_expressions(DsConnection *connection, const DsQuery *leaf);
+
+/* A row with the root's id for each duplicate whose path matches the expression. */
+sqlite3_stmt *ds_duplicates_with_words(DsConnection *connection, const char *expression);
+
 /* Whether an index gives its documents without a look at the others. */
 gboolean ds_leaf_is_indexed(const DsQuery *leaf);
 

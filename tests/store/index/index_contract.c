@@ -363,6 +363,12 @@ static void a_duplicates_place_finds_all_that_is_in_its_document(void **state)
     for (gsize i = 0; i < G_N_ELEMENTS(there); i++)
         assert_finds(INDEX, there[i], "box inner");
     assert_finds(INDEX, "path:/back*20* OR dirname:/backup OR dirname:*files OR path:*/Zo?ë/*", "");
+    static const char *const words[] = {"path:backup", "path:Zoë",   "path:\"old files\"",
+                                        "path:b?ckup", "path:back*", "path:bakcup~"};
+    for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
+        assert_finds(INDEX, words[i], "box inner");
+    assert_finds(INDEX, "path:\"files old\" OR path:back", "");
+    assert_finds(INDEX, "content:inner -path:backup", "other");
     assert_finds(INDEX, "content:inner -path:/backup", "other");
     assert_finds(INDEX, "title:2", "box");
     assert_order(INDEX, "content:inner AND path:/backup", (DsSearch){0}, "inner");
