@@ -4,9 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void hold_if_asked(const char *name)
+{
+    static gint arrivals;
+    const char *wanted = g_getenv("DS_HOLD");
+    if (!wanted || !g_str_has_prefix(wanted, name) || wanted[strlen(name)] != ':' || g_atomic_int_add(&arrivals, 1))
+        return;
+    g_autofree char *nothing = NULL;
+    g_file_get_contents(wanted + strlen(name) + 1, &nothing, NULL, NULL);
+}
+
 void ds_fault_point(const char *name)
 {
     static gint arrivals;
+    hold_if_asked(name);
     const char *wanted = g_getenv("DS_FAULT");
     if (!wanted || !g_str_has_prefix(wanted, name))
         return;

@@ -16,6 +16,7 @@
 #include "stages/projects.h"
 #include "stages/scan.h"
 #include "stages/scanidx.h"
+#include "stages/turns.h"
 #include "store/index/printer.h"
 
 typedef enum {
@@ -124,13 +125,18 @@ static gboolean add_stage(DsRun *run, DsStageId id, const DsStageContext *contex
     return stage != NULL;
 }
 
+/* Whether the run records files as done. */
+static gboolean marks_files(const DsSettings *settings)
+{
+    return is_listed(settings, DS_STAGE_INDEX) || is_listed(settings, DS_STAGE_SCANIDX);
+}
+
 static DsProjectNeeds needs_of(const DsSettings *settings)
 {
     guint without_index = 1u << DS_STAGE_SCAN | 1u << DS_STAGE_DEDUPLICATE | 1u << DS_STAGE_BATCHNLP;
     if (!(settings->stages & ~without_index))
         return DS_PROJECT_JOBS | DS_PROJECT_CREATE;
-    gboolean creates = is_listed(settings, DS_STAGE_INDEX) || is_listed(settings, DS_STAGE_SCANIDX);
-    return DS_PROJECT_JOBS | DS_PROJECT_INDEX | (creates ? DS_PROJECT_CREATE : 0);
+    return DS_PROJECT_JOBS | DS_PROJECT_INDEX | (marks_files(settings) ? DS_PROJECT_CREATE : 0);
 }
 
 static gboolean create_named_index(const DsSettings *settings, GError **error)
@@ -157,7 +163,9 @@ gboolean ds_pipeline_run(const DsSettings *settings, DsWatcher *watcher, GError 
     if (settings->create_index && !create_named_index(settings, error))
         return FALSE;
     g_autoptr(DsProject) project = ds_project_open(settings, needs_of(settings), error);
-    if (!project || !ds_projects_note_uses(project, error) || !run_from(project, DS_STAGE_SCAN, watcher, error))
+    if (!project || !ds_projects_note_uses(project, error) ||
+        (marks_files(settings) && !ds_turn_for_run(project, error)) ||
+        !run_from(project, DS_STAGE_SCAN, watcher, error))
         return FALSE;
     /* After a folder has moved, the copies that this run found can serve the jobs that came too early for them. */
     const DsTally *tally = &watcher->tally;

@@ -18,7 +18,7 @@ typedef struct {
     DsJobs *jobs;
     const atomic_bool *interrupted;
     DsPushed *pushed;
-    DsQuery *unchecked; /* ids */
+    GHashTable *unchecked; /* documents of the source, without their text, by id */
     guint64 missing;
     GError *error;
 } Push;
@@ -57,6 +57,7 @@ static gboolean send_document(DsDocument *document, gpointer data)
 static gboolean send_entities(DsDocument *document, gpointer data)
 {
     Push *push = data;
+    ds_fault_point("before-pushed-entities");
     g_autoptr(DsQuery) own = ds_query_term(DS_FIELD_ID, document->id);
     for (char **pipeline = document->ner_tags; pipeline && *pipeline; pipeline++) {
         g_autoptr(GPtrArray) entities = g_ptr_array_new_with_free_func((GDestroyNotify)ds_entity_free);
@@ -75,31 +76,90 @@ static gboolean send_duplicate(const DsDuplicate *duplicate, gpointer data)
     return push->target->write_duplicate(push->target, duplicate, &push->error) && go_on(push);
 }
 
-static gboolean check_ids(Push *push)
+static gboolean scroll_in(DsIndex *index, Push *push, const DsScroll *what, DsDocumentFunc visit)
 {
-    g_autoptr(DsQuery) ids = g_steal_pointer(&push->unchecked);
-    guint64 found = 0;
-    if (ids && !push->target->count(push->target, ids, &found, &push->error))
-        return FALSE;
-    push->missing += ids ? ids->children->len - MIN(found, ids->children->len) : 0;
-    return go_on(push);
-}
-
-static gboolean note_id(DsDocument *document, gpointer data)
-{
-    Push *push = data;
-    if (!push->unchecked)
-        push->unchecked = ds_query_branch(DS_QUERY_OR, NULL);
-    ds_query_add(push->unchecked, ds_query_term(DS_FIELD_ID, document->id));
-    return push->unchecked->children->len < IDS_A_CHECK || check_ids(push);
+    GError *error = NULL;
+    if (!index->scroll(index, what, visit, push, &error))
+        g_propagate_error(&push->error, error);
+    return !push->error;
 }
 
 static gboolean scroll(Push *push, const DsScroll *what, DsDocumentFunc visit)
 {
-    GError *error = NULL;
-    if (!push->source->scroll(push->source, what, visit, push, &error))
-        g_propagate_error(&push->error, error);
-    return !push->error;
+    return scroll_in(push->source, push, what, visit);
+}
+
+static gboolean is_as_new(const DsDocument *copy, const DsDocument *original)
+{
+    if (copy->version != original->version)
+        return copy->version > original->version;
+    for (char **pipeline = original->ner_tags; pipeline && *pipeline; pipeline++)
+        if (!copy->ner_tags || !g_strv_contains((const char *const *)copy->ner_tags, *pipeline))
+            return FALSE;
+    return copy->state == original->state && copy->extracted == original->extracted &&
+           (original->children < 0 || copy->children == original->children) && g_str_equal(copy->path, original->path);
+}
+
+/* Its entities are read apart from its text, so it goes once more if that has been written in between. */
+static gboolean send_again(Push *push, const DsDocument *listed)
+{
+    for (g_autoptr(DsDocument) sent = NULL;;) {
+        g_autoptr(DsDocument) now = NULL;
+        if (!push->source->get(push->source, listed->id, listed->root_id, &now, &push->error))
+            return FALSE;
+        if (!now || (sent && is_as_new(sent, now)))
+            return TRUE;
+        if (!send_document(now, push) || !send_entities(now, push))
+            return FALSE;
+        g_clear_pointer(&sent, ds_document_free);
+        sent = g_steal_pointer(&now);
+    }
+}
+
+static gboolean tick_off(DsDocument *copy, gpointer data)
+{
+    GHashTable *unchecked = ((Push *)data)->unchecked;
+    const DsDocument *original = g_hash_table_lookup(unchecked, copy->id);
+    if (original && is_as_new(copy, original))
+        g_hash_table_remove(unchecked, copy->id);
+    return TRUE;
+}
+
+static DsQuery *query_unchecked(const Push *push)
+{
+    DsQuery *ids = ds_query_branch(DS_QUERY_OR, NULL);
+    g_autofree gpointer *keys = g_hash_table_get_keys_as_array(push->unchecked, NULL);
+    for (gpointer *id = keys; *id; id++)
+        ds_query_add(ids, ds_query_term(DS_FIELD_ID, *id));
+    return ids;
+}
+
+/* A run may have written a document after its slice was sent, in this push or in one that was cut short. */
+static gboolean check_batch(Push *push)
+{
+    g_autoptr(DsQuery) all = query_unchecked(push);
+    if (!scroll_in(push->target, push, &(DsScroll){all}, tick_off))
+        return FALSE;
+    g_autoptr(DsQuery) behind = query_unchecked(push);
+    g_autoptr(GList) documents = g_hash_table_get_values(push->unchecked);
+    for (const GList *link = documents; link; link = link->next)
+        if (!send_again(push, link->data))
+            return FALSE;
+    guint64 found = 0;
+    if (documents && (!push->target->sync(push->target, &push->error) ||
+                      !push->target->count(push->target, behind, &found, &push->error)))
+        return FALSE;
+    push->missing += behind->children->len - MIN(found, behind->children->len);
+    g_hash_table_remove_all(push->unchecked);
+    return go_on(push);
+}
+
+static gboolean check_document(DsDocument *document, gpointer data)
+{
+    Push *push = data;
+    DsDocument *kept = ds_document_copy(document);
+    g_hash_table_replace(push->unchecked, kept->id, kept);
+    return g_hash_table_size(push->unchecked) < IDS_A_CHECK || check_batch(push);
 }
 
 static gboolean send_slice(Push *push, const char *prefix, guint slice, guint slices)
@@ -137,17 +197,19 @@ static gboolean push_all(Push *push)
     /* The next push starts afresh, and so brings what has changed or is missing. */
     g_autoptr(DsOutcome) outcome = ds_outcome_new(0);
     ds_outcome_delete_prefix(outcome, PUSHED_TABLE, prefix);
-    return !push->error && push->target->sync(push->target, &push->error) && scroll(push, &(DsScroll){0}, note_id) &&
-           check_ids(push) && ds_jobs_commit_one(push->jobs, outcome, &push->error);
+    return !push->error && push->target->sync(push->target, &push->error) &&
+           scroll(push, &(DsScroll){0}, check_document) && check_batch(push) &&
+           ds_jobs_commit_one(push->jobs, outcome, &push->error);
 }
 
 gboolean ds_push(const DsProject *source, DsIndex *target, const atomic_bool *interrupted, DsPushed *pushed,
                  GError **error)
 {
     *pushed = (DsPushed){0};
-    Push push = {source->index, target, source->jobs, interrupted, pushed};
+    g_autoptr(GHashTable) unchecked =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ds_document_free);
+    Push push = {source->index, target, source->jobs, interrupted, pushed, unchecked};
     gboolean sound = push_all(&push);
-    g_clear_pointer(&push.unchecked, ds_query_free);
     if (!sound)
         g_propagate_error(error, push.error);
     return sound && (!push.missing ||

@@ -1,6 +1,7 @@
 #include "stages/scanidx.h"
 
 #include "engine/error.h"
+#include "engine/fault.h"
 #include "stages/index/ledger.h"
 #include "store/index/query.h"
 #include "store/jobs/admin.h"
@@ -15,6 +16,7 @@ typedef struct {
     const DsProject *project;
     DsLedger ledger;
     GHashTable *queued; /* paths that waited for INDEX when the run began */
+    guint64 began;      /* a later version was written by a job that `queued` cannot know */
     DsRun *run;
     atomic_uint_fast64_t marked;
 } ScanIndex;
@@ -33,15 +35,22 @@ static gboolean mark_in(const DsLedger *ledger, const char *table, const GPtrArr
     for (guint i = 0; i < paths->len; i++)
         rows[i] = (DsReservation){paths->pdata[i], success};
     gboolean reserved = ledger->jobs->reserve(ledger->jobs, table, rows, paths->len, error);
-    g_autoptr(DsOutcome) corrections = ds_outcome_new(0);
+    ds_fault_point("after-marks");
+    guint failures = 0;
     for (guint i = 0; i < paths->len; i++) {
         DsEntry entry;
         ds_ledger_unpack_entry(ledger, rows[i].holder, &entry);
         if (entry.kind == DS_ENTRY_BARE && entry.code != DS_CODE_SUCCESS)
-            ds_outcome_put(corrections, table, rows[i].key, g_bytes_ref(success));
+            rows[failures++] = (DsReservation){rows[i].key, success, .replaces = rows[i].holder};
+        else
+            g_bytes_unref(rows[i].holder);
+    }
+    reserved = reserved && (!failures || ledger->jobs->reserve(ledger->jobs, table, rows, failures, error));
+    for (guint i = 0; i < failures; i++) {
+        g_bytes_unref(rows[i].replaces);
         g_bytes_unref(rows[i].holder);
     }
-    return reserved && (!corrections->changes->len || ds_jobs_commit_one(ledger->jobs, corrections, error));
+    return reserved;
 }
 
 static gboolean mark_page(Slice *slice)
@@ -65,10 +74,10 @@ static gboolean add_path(Slice *slice, const char *path)
 
 /* A file of ours whose job is still there was written, but perhaps not with all that is inside it, and it has no entry
  * yet that would notice a change. */
-static gboolean add_unless_in_progress(Slice *slice, const char *root_id, const char *path)
+static gboolean add_unless_in_progress(Slice *slice, const char *root_id, const char *path, guint64 version)
 {
     g_autoptr(GBytes) reservation = NULL;
-    if (g_hash_table_contains(slice->self->queued, path)) {
+    if (version >= slice->self->began || g_hash_table_contains(slice->self->queued, path)) {
         g_autofree char *key = ds_ledger_root_key(&slice->self->ledger, root_id, path);
         if (!ds_jobs_get_one(slice->self->ledger.jobs, DS_ROOTS_TABLE, key, &reservation, &slice->error))
             return FALSE;
@@ -78,12 +87,12 @@ static gboolean add_unless_in_progress(Slice *slice, const char *root_id, const 
 
 static gboolean add_root(DsDocument *root, gpointer slice)
 {
-    return root->state == DS_STATE_PENDING || add_unless_in_progress(slice, root->id, root->path);
+    return root->state == DS_STATE_PENDING || add_unless_in_progress(slice, root->id, root->path, root->version);
 }
 
 static gboolean add_duplicate(const DsDuplicate *duplicate, gpointer slice)
 {
-    return add_unless_in_progress(slice, duplicate->document_id, duplicate->path);
+    return add_unless_in_progress(slice, duplicate->document_id, duplicate->path, 0);
 }
 
 /* Returns its error. */
@@ -107,6 +116,7 @@ static gboolean produce(DsStage *stage, DsRun *run, GError **error)
 {
     ScanIndex *self = (ScanIndex *)stage;
     self->run = run;
+    ds_fault_point("before-scanidx");
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     for (guint i = 0; i < MAX(self->project->settings->scroll_slices, 1); i++)
         g_ptr_array_add(threads, g_thread_new("slice", scan_slice, g_memdup2(&(Slice){self, i}, sizeof(Slice))));
@@ -135,12 +145,16 @@ static void free_stage(DsStage *stage)
 DsStage *ds_scanidx_stage_new(const DsStageContext *context, GError **error)
 {
     const DsProject *project = context->project;
+    guint64 began = g_get_real_time();
     g_autoptr(GHashTable) queued = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!project->jobs->admin->scan_queue(project->jobs, ds_project_queue(project, DS_STAGE_INDEX), note_queued, queued,
                                           error))
         return NULL;
     ScanIndex *self = g_new(ScanIndex, 1);
-    *self = (ScanIndex){
-        {"SCANIDX", .produce = produce, .free = free_stage}, project, ds_ledger(project), g_steal_pointer(&queued)};
+    *self = (ScanIndex){{"SCANIDX", .produce = produce, .free = free_stage},
+                        project,
+                        ds_ledger(project),
+                        g_steal_pointer(&queued),
+                        began};
     return &self->stage;
 }

@@ -24,8 +24,9 @@ static gboolean run(const DsArguments *arguments, GError **error)
 const DsCommand ds_command_push = {
     .name = "push",
     .summary = "Send the embedded index to Elasticsearch, without reading the files again",
-    .description = "Sends documents, duplicates and entities, then checks that every id has arrived. Tags that the "
-                   "documents have there are kept. If it is cut short, the same command goes on from there.",
+    .description =
+        "Sends documents, duplicates and entities, then checks that each has arrived as it is now. Tags that the "
+        "documents have there are kept. If it is cut short, the same command goes on from there.",
     .examples = "ds push -P leak --elasticsearchAddress http://search.example.org:9200",
     .groups = DS_OPTIONS_PROJECT,
     .run = run,

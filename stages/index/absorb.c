@@ -67,6 +67,7 @@ static gboolean settle_text(DsTask *task, DsDocument *document, GError **error)
     if (!ds_ledger_gather(&work->indexer->ledger, work->root_key, document->locator ? document->locator : "", TRUE,
                           trouble, error))
         return FALSE;
+    ds_fault_point("before-text-state");
     trouble->some_read |= *document->content != '\0';
     ds_trouble_apply(trouble, document);
     return TRUE;

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 
+#include "engine/fault.h"
 #include "engine/files.h"
 #include "stages/folders.h"
 #include "stages/index/report.h"
 #include "stages/index/scheme.h"
+#include "stages/turns.h"
 #include "store/index/query.h"
 #include "store/json.h"
 
@@ -287,6 +289,7 @@ static gboolean plan_tree(Prune *prune)
 static gboolean remove_document(DsDocument *document, gpointer data)
 {
     Prune *prune = data;
+    ds_fault_point("before-removal");
     return prune->index->remove(prune->index, document->id, document->root_id, &prune->error);
 }
 
@@ -403,6 +406,9 @@ static gboolean prune_entry(const char *path, GBytes *value, gpointer data)
 gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run, DsPruneFunc visit, gpointer data,
                   GError **error)
 {
+    g_autoptr(DsPruneTurn) turn = dry_run ? NULL : ds_turn_for_prune(project, error);
+    if (!dry_run && !turn)
+        return FALSE;
     DsLedger ledger = ds_ledger(project);
     g_auto(DsScheme) scheme = {0};
     g_autoptr(GArray) ledgers = ds_scheme_settle(project, &ledger, &scheme, error) ? ds_ledgers(&ledger, error) : NULL;

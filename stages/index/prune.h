@@ -15,6 +15,7 @@ typedef enum {
 
 typedef void (*DsPruneFunc)(DsPruneAction action, const char *path, gpointer data);
 
-/* `below`, unless NULL, is a file or folder to keep to. If it is cut short, running it again finishes it. */
+/* `below`, unless NULL, is a file or folder to keep to. It waits for any run to end. If it is cut short, running it
+ * again finishes it. */
 gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run, DsPruneFunc visit, gpointer data,
                   GError **error);

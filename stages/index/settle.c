@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/error.h"
+#include "engine/fault.h"
 #include "stages/index/indexer.h"
 #include "store/index/query.h"
 #include "store/mailbox.h"
@@ -26,8 +27,10 @@ DsSettling ds_settling_of(GBytes *payload)
 typedef struct {
     DsIndexer *indexer;
     DsRun *run;
-    DsTask *task;  /* NULL in the search for roots */
-    char *covered; /* rows with this prefix need no look */
+    DsTask *task;      /* NULL in the search for roots */
+    char *covered;     /* rows with this prefix need no look */
+    DsOutcome *again;  /* opens the containers that were settled, should that have to be repeated */
+    gboolean has_root; /* among those */
     GError *error;
 } Pass;
 
@@ -282,28 +285,56 @@ static gboolean settle_container(const char *key, GBytes *value, gpointer data)
         (!*locator && !settle_root(work, &trouble, &values->children, &pass->error)))
         return FALSE;
 
+    ds_fault_point("before-settled-state");
     values->id = ds_bytes_text(value);
     values->root_id = g_strdup(work->request->root_id);
     values->path = g_strdup(work->request->path);
     values->provisional = indexer->site->setup.ocr && trouble.causes & DS_CAUSE_BIT(DS_CAUSE_OCR_OWED);
     ds_trouble_apply(&trouble, values);
     ds_outcome_delete(pass->task->outcome, DS_OPEN_TABLE, key);
+    ds_work_open_container(pass->again, work->root_key, locator, values->id);
+    if (!*locator) {
+        pass->has_root = TRUE;
+        ds_outcome_require(pass->again, DS_OPEN_TABLE, key, NULL);
+        queue_root_retry(indexer, pass->again, work->root_key, work->request);
+    }
     if (!values->provisional)
         ds_work_pass_on(indexer, pass->task->outcome, values->id, values->root_id);
-    return indexer->index->patch(indexer->index, values, DS_PATCH_STATE | (*locator ? 0 : DS_PATCH_CHILDREN),
-                                 &pass->error);
+    /* The job that recognises its pictures gives it its state, and may have done so just now. */
+    DsPatchFields fields = (values->provisional ? 0 : DS_PATCH_STATE) | (*locator ? 0 : DS_PATCH_CHILDREN);
+    return !fields || indexer->index->patch(indexer->index, values, fields, &pass->error);
+}
+
+/* A retry can open the root while this goes on. If it is still open at the commit, its own settling does it all again.
+ * If that has been done already, these states may have replaced newer ones, and one more retry brings a third. */
+static gboolean settle_containers(DsTask *task, GError **error)
+{
+    DsWork *work = task->data;
+    g_autoptr(DsOutcome) again = ds_outcome_new(0);
+    Pass pass = {work->indexer, work->run, task, .again = again};
+    ds_outcome_require(task->outcome, DS_PARTS_TABLE, work->root_key, NULL);
+    if (!run_pass(&pass, DS_OPEN_TABLE, work->root_key, settle_container, error))
+        return FALSE;
+    if (pass.has_root)
+        ds_run_submit(work->run, &work->indexer->stage, g_steal_pointer(&again));
+    return TRUE;
 }
 
 gboolean ds_settle_retry(DsTask *task, GError **error)
 {
     DsWork *work = task->data;
-    if (task->input < 0) {
+    g_autoptr(GBytes) unsettled = NULL;
+    if (task->input < 0 &&
+        !ds_jobs_get_one(work->indexer->ledger.jobs, DS_OPEN_TABLE, work->root_key, &unsettled, error))
+        return FALSE;
+    if (task->input < 0 && !unsettled) {
         ds_outcome_count(task->outcome, DS_PARTS_TABLE, work->root_key, -1, NULL, NULL);
         return TRUE;
     }
     ds_parts_conclude(task, DS_CAUSE_COUNT, NULL);
     work->request->retry = TRUE;
-    return run_pass(&(Pass){work->indexer, work->run, task}, DS_GAPS_TABLE, work->root_key, queue_retry, error);
+    return task->input < 0 ||
+           run_pass(&(Pass){work->indexer, work->run, task}, DS_GAPS_TABLE, work->root_key, queue_retry, error);
 }
 
 gboolean ds_settle(DsTask *task, GError **error)
@@ -311,7 +342,7 @@ gboolean ds_settle(DsTask *task, GError **error)
     DsWork *work = task->data;
     DsIndexer *indexer = work->indexer;
     ds_walk_site_forget(indexer->site, work->request->root_id);
-    if (!run_pass(&(Pass){indexer, work->run, task}, DS_OPEN_TABLE, work->root_key, settle_container, error))
+    if (!settle_containers(task, error))
         return FALSE;
     if (!take_late_retry(indexer, work->root_key))
         return run_pass(&(Pass){indexer, work->run, task}, DS_GAPS_TABLE, work->root_key, queue_text, error);

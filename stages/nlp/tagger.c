@@ -118,6 +118,7 @@ static gboolean write_item(const Call *call, const Item *item, GError **error)
 {
     DsTagger *tagger = call->tagger;
     g_autoptr(GPtrArray) entities = ds_entities_new(item->document, tagger->pipeline, item->mentions);
+    ds_fault_point("before-entities");
     if (!call->index->write_entities(call->index, item->document, tagger->pipeline, entities, error))
         return FALSE;
     tagger->tagged++;

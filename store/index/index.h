@@ -14,7 +14,7 @@ typedef struct DsQuery DsQuery;
 typedef enum {
     DS_PATCH_STATE = 1 << 0, /* `state` and `reason` */
     DS_PATCH_CHILDREN = 1 << 1,
-    DS_PATCH_CATEGORY = 1 << 2, /* derived again from `content_type` */
+    DS_PATCH_CATEGORY = 1 << 2, /* derived again from `content_type`, unless another type is stored */
 } DsPatchFields;
 
 typedef struct {

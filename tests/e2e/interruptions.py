@@ -39,3 +39,28 @@ def stall(ds, *arguments):
 
 def kill_inside_the_mailbox(ds, folder):
     ds.kill(stall(ds, "index", folder))
+
+
+class Held:
+    """Starts a command, and waits until one of its threads stands at that `ds_fault_point()`."""
+
+    def __init__(self, ds, point, *arguments):
+        fifo = ds.state.with_name(f"hold-{len(ds.started)}")
+        os.mkfifo(fifo)
+        self.process = ds.start(*arguments, env={"DS_HOLD": f"{point}:{fifo}"})
+
+        def arrive():
+            assert self.process.poll() is None, self.process.stderr.read()
+            with contextlib.suppress(OSError):
+                return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+
+        self.gate = wait_until(arrive)
+
+    def release(self):
+        os.close(self.gate)
+
+    def finish(self, *others):
+        """Lets it go on, and sees it and the other processes end well."""
+        self.release()
+        for process in (self.process, *others):
+            assert process.wait(120) == 0, process.stderr.read()

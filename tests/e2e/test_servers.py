@@ -1,6 +1,7 @@
 """Datashare's scenarios in each pairing of backends, and what only Elasticsearch has to withstand."""
 
 import base64
+import contextlib
 import json
 import shutil
 import ssl
@@ -11,9 +12,12 @@ import pytest
 from backends import ask, certificate_for, interrupt_in_outage, on_redis, servers
 from campaign import Campaign
 from campaign import Site as KilledSite
+from entities import mentions
+from interruptions import Held
 from mailboxes import accounts, write_sound_and_damaged
 from programs import BUILD, wait_until
 from proxies import http_proxy
+from races import BOTH_ADDRESSES, TAGGING, each_race, index_cut_short
 from samples import mail, mbox, pdf, plain_mail, scan, zip_of
 
 P = ["--defaultProject", "my-project"]
@@ -447,6 +451,80 @@ def test_push_publishes_what_was_indexed_offline(elastic):
     assert elastic.ds.export(*P, *elastic.e) == elastic.ds.export(*P)
     assert "ann@example.org" in elastic.ds("entities", *P, *elastic.e).stdout
     assert elastic.ds("get", elastic.documents()["in.txt"]["id"], *P, *elastic.e).stdout == "ask ann@example.org"
+
+
+@once
+@each_race
+def test_a_stale_reading_changes_no_result(ds, data, opensearch, race):
+    race(ds, data, *Site(ds, data, opensearch).e)
+
+
+@contextlib.contextmanager
+def held_at(site, words, *command):
+    """Runs a command, whose first request with these words waits for the end of the block. It gives `finish`."""
+    arrived, released = threading.Event(), threading.Event()
+
+    def hold(request, body, forward):
+        if words in request.path.encode() + body and not arrived.is_set():
+            arrived.set()
+            released.wait()
+        return forward(body)
+
+    def finish():
+        released.set()
+        assert run.wait(120) == 0, run.stderr.read()
+
+    with http_proxy(site.opensearch, hold) as port:
+        run = site.ds.start(*command, "--elasticsearchAddress", f"http://127.0.0.1:{port}")
+        wait_until(arrived.is_set)
+        yield finish
+        finish()
+
+
+@once
+def test_taking_back_stale_entities_spares_those_that_the_new_text_shares(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    index_cut_short(ds, data, *site.e)
+    with held_at(site, b'"action":"tag"', *TAGGING):
+        ds("index", data, *site.e)
+        ds(*TAGGING, *site.e)
+    assert mentions(ds, *site.e) == BOTH_ADDRESSES
+
+
+@once
+def test_new_entities_are_not_dropped_with_those_of_the_old_text(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    index_cut_short(ds, data, *site.e)
+    ds(*TAGGING, *site.e)
+    with held_at(site, b"_delete_by_query", "index", data) as finish_index, held_at(site, b'"action":"tag"', *TAGGING):
+        finish_index()
+    assert mentions(ds, *site.e) == BOTH_ADDRESSES
+
+
+@once
+def test_a_category_is_not_derived_from_a_type_that_has_since_changed(elastic):
+    elastic.first_pass()
+    script = "ctx._source.remove('contentTypeCategory'); ctx._source.contentType = 'image/png'"
+    ask(elastic.opensearch, "POST", "/my-project/_refresh")
+    ask(elastic.opensearch, "POST", "/my-project/_update_by_query?refresh", {"script": script})
+    with held_at(elastic, b"_bulk", "stage", "run", "--stages", "ENQUEUEIDX,CATEGORIZE", *P):
+        elastic.stages("SCAN,INDEX", "--dataDir", elastic.data, *elastic.e, "--reportName", "new")
+    assert len(elastic.ds.search("contentTypeCategory:DOCUMENT", *P, *elastic.e)) == 50
+
+
+@once
+@pytest.mark.parametrize("killed", [False, True], ids=["in a push", "between two"])
+def test_a_push_brings_what_changed_after_its_turn(ds, data, opensearch, killed):
+    target = Site(ds, data, opensearch).e
+    index_cut_short(ds, data)
+    ds(*TAGGING)
+    if killed:
+        assert ds("push", *target, env={"DS_FAULT": "after-slice"}, check=False).returncode
+    push = None if killed else Held(ds, "before-pushed-entities", "push", *target)
+    ds("index", data)
+    ds(*TAGGING)
+    ds("push", *target) if killed else push.finish()
+    assert ds.export(*target) == ds.export() and mentions(ds, *target) == BOTH_ADDRESSES
 
 
 @once

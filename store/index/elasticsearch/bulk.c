@@ -213,8 +213,8 @@ DsBulk *ds_bulk_new(DsElastic *elastic, const char *target, gboolean is_alias)
     DsBulk *bulk = g_new0(DsBulk, 1);
     bulk->elastic = elastic;
     bulk->target = g_strdup(target);
-    bulk->path = g_strdup_printf("/%s/_bulk?%sfilter_path=error,items.*._id,items.*.status,items.*.result,"
-                                 "items.*.error,items.*.get._source",
+    bulk->path = g_strdup_printf("/%s/_bulk?%sfilter_path=error,items.*.status,items.*.result,items.*.error,"
+                                 "items.*._seq_no,items.*._primary_term,items.*.get._source",
                                  target, is_alias ? "require_alias=true&" : "");
     bulk->busy_ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < SENDERS; i++)

@@ -2,6 +2,7 @@
 
 #include "store/category.h"
 #include "store/fields.h"
+#include "store/index/elasticsearch/action.h"
 
 static const unsigned char script[] = {
 #include "store/index/elasticsearch/update.painless.inc"
@@ -13,8 +14,6 @@ static DsIndexChange *new_change(const char *id, const char *routing)
     change->id = g_strdup(id);
     change->routing = g_strdup(routing ? routing : id);
     change->lines = g_string_new(NULL);
-    change->later = g_string_new(NULL);
-    change->undo = g_string_new(NULL);
     return change;
 }
 
@@ -24,25 +23,16 @@ void ds_index_change_free(DsIndexChange *change)
     g_free(change->routing);
     g_string_free(change->lines, TRUE);
     g_free(change->tagging);
-    g_string_free(change->later, TRUE);
-    g_string_free(change->undo, TRUE);
+    g_clear_pointer(&change->entities, ds_entity_lines_free);
     g_free(change);
-}
-
-static void append_action(GString *lines, const char *verb, const char *id, const char *routing)
-{
-    g_string_append_printf(lines, "{\"%s\":{", verb);
-    ds_json_member(lines, "_id", id);
-    if (!g_str_equal(id, routing))
-        ds_json_member(lines, "routing", routing);
-    g_string_append(lines, "}}\n");
 }
 
 static void begin_step(DsIndexChange *change, DsIndexStep step, const char *verb)
 {
     change->step = step;
     change->items = 1;
-    append_action(g_string_truncate(change->lines, 0), verb, change->id, change->routing);
+    ds_action_begin(g_string_truncate(change->lines, 0), verb, change->id, change->routing);
+    g_string_append(change->lines, DS_ACTION_END);
 }
 
 #define SCRIPT_END "}}}\n"
@@ -51,7 +41,7 @@ static void begin_step(DsIndexChange *change, DsIndexStep step, const char *verb
 static void begin_script(DsIndexChange *change, DsIndexStep step, const char *action)
 {
     begin_step(change, step, "update");
-    g_string_append(change->lines, "{\"_source\":[\"ds.staleEntities\"],\"script\":{");
+    g_string_append(change->lines, "{\"_source\":[\"ds.staleEntities\",\"ds.drops\"],\"script\":{");
     ds_json_member(change->lines, "source", (const char *)script);
     g_string_append(change->lines, ",\"params\":{");
     ds_json_member(change->lines, "action", action);
@@ -91,7 +81,7 @@ DsIndexChange *ds_index_change_write(const DsDocument *document, DsKeyFilter adm
 DsIndexChange *ds_index_change_patch(const DsDocument *values, DsPatchFields fields)
 {
     DsIndexChange *change = new_change(values->id, values->root_id);
-    begin_script(change, DS_STEP_PATCH, "patch");
+    begin_script(change, DS_STEP_LAST, "patch");
     if (fields & DS_PATCH_STATE) {
         ds_json_member(change->lines, "state", ds_state_name(values->state));
         ds_json_member(change->lines, "reason", values->reason);
@@ -105,9 +95,10 @@ DsIndexChange *ds_index_change_patch(const DsDocument *values, DsPatchFields fie
 DsIndexChange *ds_index_change_categorize(const DsDocument *values)
 {
     DsIndexChange *change = new_change(values->id, values->root_id);
-    begin_step(change, DS_STEP_LAST, "update");
-    g_string_append_printf(change->lines, "{\"doc\":{\"contentTypeCategory\":\"%s\"}}\n",
-                           ds_category(values->content_type));
+    begin_script(change, DS_STEP_LAST, "categorize");
+    ds_json_member(change->lines, "type", values->content_type);
+    ds_json_member(change->lines, "category", ds_category(values->content_type));
+    g_string_append(change->lines, SCRIPT_END);
     return change;
 }
 
@@ -126,9 +117,15 @@ static gint32 java_hash(const char *text)
     return (gint32)hash;
 }
 
-static void begin_tagging(DsIndexChange *change)
+/* The tag comes last, so that it is never there without its entities. */
+static void go_on_tagging(DsIndexChange *change)
 {
+    change->step = DS_STEP_STORE_ENTITIES;
+    change->items = ds_entity_lines_store(change->entities, change->lines);
+    if (change->items)
+        return;
     begin_script(change, DS_STEP_TAG, "tag");
+    ds_json_member_int(change->lines, "drops", change->drops);
     g_string_append_printf(change->lines, ",%s" SCRIPT_END, change->tagging);
 }
 
@@ -141,17 +138,8 @@ DsIndexChange *ds_index_change_entities(const DsDocument *document, const char *
     ds_json_member_int(tagging, "length", (gint64)ds_utf16_length(text, strlen(text)));
     ds_json_member_int(tagging, "hash", java_hash(text));
     change->tagging = g_string_free(tagging, FALSE);
-
-    /* Created, never replaced: a user may have hidden one. */
-    change->step = DS_STEP_CREATE_ENTITIES;
-    for (; change->items < entities->len; change->items++) {
-        const DsEntity *entity = entities->pdata[change->items];
-        append_action(change->lines, "create", entity->id, change->routing);
-        ds_entity_json(change->lines, document, entity);
-        g_string_append_c(change->lines, '\n');
-    }
-    if (!entities->len)
-        begin_tagging(change);
+    change->entities = ds_entity_lines_new(document, entities);
+    go_on_tagging(change);
     return change;
 }
 
@@ -188,62 +176,30 @@ void ds_index_change_resume(DsIndexChange *change)
     g_string_append(change->lines, SCRIPT_END);
 }
 
-/* An item has one member, named after its verb. */
-static DsElasticReply answer_at(json_object *answers, gsize index)
-{
-    json_object *item = json_object_array_get_idx(answers, index);
-    struct lh_entry *member = json_object_is_type(item, json_type_object) ? json_object_get_object(item)->head : NULL;
-    json_object *body = member ? lh_entry_v(member) : NULL;
-    return (DsElasticReply){ds_json_get_int(body, "status"), body};
-}
-
-static gboolean succeeded(const DsElasticReply *answer)
-{
-    return answer->status == 200 || answer->status == 201;
-}
-
-/* Leaves the first `count` of the entities that are still to send in `lines`, and the rest in `later`. */
-static void slice_entities(DsIndexChange *change, guint count)
-{
-    guint total = change->items + change->later_items;
-    g_string_append(change->lines, change->later->str);
-    change->items = MIN(count, total);
-    change->later_items = total - change->items;
-    const char *rest = change->lines->str;
-    for (guint i = 0; i < 2 * change->items; i++)
-        rest = strchr(rest, '\n') + 1;
-    g_string_assign(change->later, rest);
-    g_string_truncate(change->lines, rest - change->lines->str);
-}
-
-static void next_entities(DsIndexChange *change)
-{
-    guint count = change->items;
-    change->items = 0;
-    g_string_truncate(change->lines, 0);
-    slice_entities(change, count);
-    if (!change->items)
-        begin_tagging(change);
-}
-
 static gboolean advance_entities(DsIndexChange *change, json_object *answers, gsize first, DsElasticReply *failure)
 {
     *failure = (DsElasticReply){0};
     for (guint i = 0; i < change->items; i++) {
-        DsElasticReply answer = answer_at(answers, first + i);
-        const char *id = ds_json_get_string(answer.body, "_id");
-        if (succeeded(&answer) && id) {
-            append_action(change->undo, "delete", id, change->routing);
-            change->undo_items++;
-        } else if (answer.status == 400) {
-            g_warning("document %.12s: the index refused one of its entities", change->id);
-        } else if (answer.status != 409) {
-            *failure = (DsElasticReply){answer.status ? answer.status : 500, answer.body};
-        }
+        DsElasticReply answer = ds_action_answer(answers, first + i);
+        if (!ds_entity_lines_note(change->entities, i, &answer))
+            *failure = answer;
     }
-    if (!failure->status)
-        next_entities(change);
+    go_on_tagging(change);
     return !failure->status;
+}
+
+/* Either the document's entities were dropped, perhaps with these, or its text has changed, or it has gone. */
+static void after_refused_tag(DsIndexChange *change, const DsElasticReply *answer)
+{
+    gint64 drops = ds_json_get_int(answer->body, "get._source.ds.drops");
+    if (ds_action_succeeded(answer) && drops != change->drops) {
+        change->drops = drops;
+        ds_entity_lines_restart(change->entities);
+        go_on_tagging(change);
+    } else {
+        change->items = ds_entity_lines_take_back(change->entities, change->lines);
+        change->step = change->items ? DS_STEP_TAKE_BACK_ENTITIES : DS_STEP_DONE;
+    }
 }
 
 static gboolean is_missing(const DsElasticReply *answer)
@@ -252,11 +208,17 @@ static gboolean is_missing(const DsElasticReply *answer)
            g_strcmp0(ds_json_get_string(answer->body, "error.type"), "index_not_found_exception") != 0;
 }
 
+static gboolean will_do(DsIndexStep step, const DsElasticReply *answer)
+{
+    return ds_action_succeeded(answer) || (is_missing(answer) && step != DS_STEP_CREATE) ||
+           (answer->status == 409 && step == DS_STEP_TAKE_BACK_ENTITIES);
+}
+
 gboolean ds_index_change_advance(DsIndexChange *change, json_object *answers, gsize first, DsElasticReply *failure)
 {
-    if (change->step == DS_STEP_CREATE_ENTITIES)
+    if (change->step == DS_STEP_STORE_ENTITIES)
         return advance_entities(change, answers, first, failure);
-    DsElasticReply answer = answer_at(answers, first);
+    DsElasticReply answer = ds_action_answer(answers, first);
     if ((change->step == DS_STEP_CREATE && answer.status == 409) ||
         (change->step == DS_STEP_UPDATE && is_missing(&answer))) {
         g_autofree char *source = source_of(change);
@@ -264,16 +226,14 @@ gboolean ds_index_change_advance(DsIndexChange *change, json_object *answers, gs
         return TRUE;
     }
     for (guint i = 0; i < change->items; i++) {
-        *failure = answer_at(answers, first + i);
-        if (!succeeded(failure) && (!is_missing(failure) || change->step == DS_STEP_CREATE))
+        *failure = ds_action_answer(answers, first + i);
+        if (!will_do(change->step, failure))
             return FALSE;
     }
 
     const char *result = ds_json_get_string(answer.body, "result");
-    if (change->step == DS_STEP_TAG && g_strcmp0(result, "updated") != 0 && change->undo_items) {
-        g_string_assign(change->lines, change->undo->str);
-        change->items = change->undo_items;
-        change->step = DS_STEP_LAST;
+    if (change->step == DS_STEP_TAG && g_strcmp0(result, "updated") != 0) {
+        after_refused_tag(change, &answer);
     } else if ((change->step == DS_STEP_UPDATE || change->step == DS_STEP_REMOVE) &&
                ds_json_get_int(answer.body, "get._source.ds.staleEntities")) {
         change->step = DS_STEP_DROP_OLD_ENTITIES;
@@ -285,8 +245,8 @@ gboolean ds_index_change_advance(DsIndexChange *change, json_object *answers, gs
 
 gboolean ds_index_change_reduce(DsIndexChange *change, const DsElasticReply *refusal)
 {
-    if (change->step == DS_STEP_CREATE_ENTITIES && change->items > 1) {
-        slice_entities(change, change->items / 2);
+    if (change->step == DS_STEP_STORE_ENTITIES && ds_entity_lines_halve(change->entities)) {
+        go_on_tagging(change);
         return TRUE;
     }
     if ((change->step != DS_STEP_CREATE && change->step != DS_STEP_UPDATE) || change->refusals >= 2)

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "store/document_json.h"
-#include "store/index/elasticsearch/client.h"
+#include "store/index/elasticsearch/entity_lines.h"
 
 typedef enum {
     DS_STEP_CREATE,
     DS_STEP_UPDATE,
-    DS_STEP_PATCH,
-    DS_STEP_CREATE_ENTITIES,
+    DS_STEP_STORE_ENTITIES,
     DS_STEP_TAG,
+    DS_STEP_TAKE_BACK_ENTITIES, /* the text is no longer the one that they were found in */
     DS_STEP_REMOVE,
     DS_STEP_DROP_OLD_ENTITIES, /* by a query, which the caller sends; then ds_index_change_resume() */
     DS_STEP_LAST,
@@ -26,11 +26,10 @@ typedef struct {
     gsize source_start; /* where `lines` has the document */
     gboolean removes;
     guint refusals;
-    char *tagging;  /* the parameters of DS_STEP_TAG */
-    GString *later; /* entities that did not fit in this request */
-    guint later_items;
-    GString *undo; /* deletes the entities that this change created */
-    guint undo_items;
+
+    DsEntityLines *entities; /* NULL unless it tags */
+    char *tagging;           /* the parameters of DS_STEP_TAG */
+    gint64 drops;            /* how often the document's entities were dropped, as far as is known */
 } DsIndexChange;
 
 DsIndexChange *ds_index_change_write(const DsDocument *document, DsKeyFilter admit, gpointer data);
@@ -41,8 +40,8 @@ DsIndexChange *ds_index_change_duplicate(const DsDuplicate *duplicate);
 DsIndexChange *ds_index_change_remove(const char *id, const char *routing);
 void ds_index_change_free(DsIndexChange *change);
 
-/* Moves on by the answers to its `items` actions. On FALSE the step stands, and `failure` borrows the answer to blame.
- */
+/* Moves on by the answers to its `items` actions. On FALSE it is to be sent again, and `failure` borrows the answer to
+ * blame. */
 gboolean ds_index_change_advance(DsIndexChange *change, json_object *answers, gsize first, DsElasticReply *failure);
 
 /* The server will never take this step as it is. Returns FALSE if there is nothing less to send. */
