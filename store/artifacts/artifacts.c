@@ -38,12 +38,15 @@ void ds_artifacts_close(DsArtifacts *artifacts)
 gboolean ds_artifacts_remove(const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GStrvBuilder) ours = g_strv_builder_new();
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        gboolean ours = g_str_equal(name, DRAFTS) || (strlen(name) == 2 && strspn(name, "0123456789abcdef") == 2);
-        if (ours && !ds_remove_tree(path, error))
-            return FALSE;
+        if (g_str_equal(name, DRAFTS) || (strlen(name) == 2 && strspn(name, "0123456789abcdef") == 2))
+            g_strv_builder_add(ours, path);
     }
+    g_auto(GStrv) paths = g_strv_builder_end(ours);
+    if (!ds_for_each_path((const char *const *)paths, ds_remove_tree, error))
+        return FALSE;
     rmdir(folder);
     return TRUE;
 }

@@ -9,13 +9,10 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
-#include "engine/parallel.h"
 
 enum {
     /* syncfs also waits for what other programs have written, which is not worth it for fewer. */
     FEWEST_FILES_FOR_SYNCFS = 256,
-    /* Syncs that wait together share a commit of the journal and a flush of the disk's cache. */
-    SYNC_THREADS = 16,
 };
 
 struct DsBarrier {
@@ -79,32 +76,16 @@ static gboolean sync_file(const char *path, GError **error)
     return (fd >= 0 && fsync(fd) == 0) || ds_fail_errno(error, "cannot write %s", path);
 }
 
-typedef struct {
-    gpointer *paths;
-    GError **errors;
-} Syncs;
-
-static void sync_path(guint number, gpointer data)
+static gboolean sync_path(const char *path, GError **error)
 {
-    const Syncs *syncs = data;
-    const char *path = syncs->paths[number];
-    (g_str_has_suffix(path, "/") ? ds_sync_folder : sync_file)(path, &syncs->errors[number]);
+    return (g_str_has_suffix(path, "/") ? ds_sync_folder : sync_file)(path, error);
 }
 
 static gboolean sync_each(GHashTable *set, GError **error)
 {
-    guint count = 0;
-    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(set, &count);
-    g_autofree GError **errors = g_new0(GError *, count);
-    ds_in_threads("sync", SYNC_THREADS, count, sync_path, &(Syncs){paths, errors});
+    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(set, NULL);
+    gboolean synced = ds_for_each_path((const char *const *)paths, sync_path, error);
     g_hash_table_remove_all(set);
-    gboolean synced = TRUE;
-    for (guint i = 0; i < count; i++) {
-        if (errors[i]) {
-            g_propagate_error(synced ? error : NULL, errors[i]);
-            synced = FALSE;
-        }
-    }
     return synced;
 }
 
