@@ -7,6 +7,7 @@ import shutil
 import ssl
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 from backends import ask, certificate_for, interrupt_in_outage, on_redis, servers
@@ -269,6 +270,47 @@ def test_a_fuzzy_search_finds_every_variant(elastic):
     elastic.write({f"name{number}.txt": b"ivanov%02d" % number for number in range(100)})
     elastic.first_pass()
     assert len(elastic.ds.search("ivanov~2", *P, *elastic.e)) == 100
+
+
+def create_as_datashare_does(opensearch, name):
+    """The server maps each field of the metadata by itself."""
+    index = json.loads((Path(__file__).parents[2] / "store/index/elasticsearch/mapping.json").read_text())
+    index["mappings"]["_meta"] = {"owner": "another program"}
+    for field in ("metadata", "ds"):
+        del index["mappings"]["properties"][field]
+    assert ask(opensearch, "PUT", f"/{name}", index)["acknowledged"]
+
+
+@once
+@pytest.mark.parametrize("maker", ["Docsieve", "Datashare"])
+def test_accents_make_no_difference_in_any_field_whoever_made_the_index(ds, data, opensearch, maker):
+    site = Site(ds, data, opensearch)
+    if maker == "Datashare":
+        create_as_datashare_does(opensearch, "my-project")
+    custom = '<Properties><property name="Client"><lpwstr>Zoë d\'Haïti Straße</lpwstr></property></Properties>'
+    parts = {"[Content_Types].xml": "<Types/>", "word/document.xml": "<document/>", "docProps/custom.xml": custom}
+    letter = "Organization: Nuñez\n".encode() + mail("Deja vu", "body")
+    site.write({"a.docx": zip_of(parts), "Genève/Société.txt": b"words", "Łódź/b.eml": letter, "z/Côte.eml": letter})
+    site.first_pass()
+    expected = {
+        "a.docx": ["zoe", "ZOË", "strasse", '"zoe d\'haiti strasse"', '"strasse zoe"~1', "stras*", "z?e"],
+        "Société.txt": ["societe", "name:societe", "path:geneve", 'path:"geneve societe"'],
+        "Côte.eml": ["déjà", "lodz", "cote", "metadata.tika_metadata_message_raw_header_organization:nunez"],
+        None: ['"strasse zoe"', "zo", "content:zoe", "societ"],
+    }
+    expected["Société.txt"].append(" ".join(["societe", *(f"absent{number}" for number in range(44))]))
+    for name, queries in expected.items():
+        for query in queries:
+            assert list(ds.documents(query, *P, *site.e)) == ([name] if name else []), query
+    meta = ask(opensearch, "GET", "/my-project/_mapping")["my-project"]["mappings"]["_meta"]
+    assert ("owner" in meta) == (maker == "Datashare")
+
+
+@once
+def test_the_documents_that_have_a_name_are_counted_exactly(elastic):
+    elastic.write({"box.mbox": mbox(b"From: a@example.org\nSubject: %d\n\nwords\n" % n for n in range(4000))})
+    elastic.stages("SCAN,INDEX,NLP", "--dataDir", elastic.data, "--nlpPipeline", "EMAIL", *elastic.e)
+    assert [row["documents"] for row in elastic.ds.lines("entities", "--json", *P, *elastic.e)] == [4000]
 
 
 @once

@@ -2,6 +2,7 @@
 
 #include "engine/error.h"
 #include "engine/lock.h"
+#include "store/index/elasticsearch/upkeep.h"
 
 enum {
     SENDERS = 4,

@@ -198,6 +198,8 @@ gboolean ds_elastic_fail(const DsElastic *elastic, const DsElasticReply *reply, 
         reason = "the index was deleted or emptied while in use";
     else if (reason && g_str_has_prefix(reason, "No search context"))
         remedy = "; give a longer --scroll";
+    else if (reason && strstr(reason, "maxClauseCount"))
+        remedy = "; search for fewer words at once, or give them to `ds match` as a list";
     return ds_fail(error, reply->status == 400 ? DS_ERROR_FAILED : DS_ERROR_SURROUNDINGS,
                    "Elasticsearch at %s answers %ld%s%.300s%s", elastic->origin, reply->status, reason ? ": " : "",
                    reason ? reason : "", remedy);
@@ -270,26 +272,4 @@ json_object *ds_elastic_ask(DsElastic *elastic, const char *method, const char *
     else
         return g_steal_pointer(&reply.body);
     return NULL;
-}
-
-gboolean ds_elastic_refresh(DsElastic *elastic, const char *index, GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/%s/_refresh", index);
-    g_auto(DsElasticReply) reply = {0};
-    /* An account that may only read has to do with the server's own refreshes. */
-    return ds_elastic_send(elastic, "POST", path, "", &reply, error) &&
-           (reply.status == 200 || reply.status == 403 || ds_elastic_fail(elastic, &reply, error));
-}
-
-gboolean ds_elastic_delete_matching(DsElastic *elastic, const char *index, const char *clause, GError **error)
-{
-    /* In rounds, each of which ends well before the connection counts as silent. */
-    g_autofree char *path = g_strdup_printf("/%s/_delete_by_query?conflicts=proceed&max_docs=200000", index);
-    g_autofree char *body = g_strdup_printf("{\"query\":%s}", clause);
-    for (;;) {
-        g_autoptr(json_object) reply =
-            ds_elastic_refresh(elastic, index, error) ? ds_elastic_ask(elastic, "POST", path, body, error) : NULL;
-        if (!reply || !ds_json_get_int(reply, "total"))
-            return reply != NULL;
-    }
 }

@@ -43,9 +43,3 @@ typedef struct {
 
 /* Sleeps, longer each time. Fails at once when it is time to give up: with `cause`, or as interrupted. */
 gboolean ds_elastic_back_off(DsElastic *elastic, DsBackOff *back_off, const GError *cause, GError **error);
-
-/* Lets searches see all that is stored. */
-gboolean ds_elastic_refresh(DsElastic *elastic, const char *index, GError **error);
-
-/* Deletes what matches the clause, also if it was stored a moment ago. */
-gboolean ds_elastic_delete_matching(DsElastic *elastic, const char *index, const char *clause, GError **error);

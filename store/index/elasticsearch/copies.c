@@ -34,11 +34,11 @@ static char *uri_clause(const DsQuery *leaf)
 }
 
 /* Leaves out those of a root that was read in such a place itself, since its own path finds it. */
-static char *duplicates_clause(const DsQuery *leaf)
+static char *duplicates_clause(const DsQuery *leaf, GHashTable *text_fields)
 {
     gboolean is_words = ds_field_is_text(leaf->field);
-    g_autofree char *there = is_words ? ds_elastic_words_clause(leaf) : uri_clause(leaf);
-    g_autofree char *own = is_words ? g_strdup(there) : ds_elastic_clause(leaf);
+    g_autofree char *there = is_words ? ds_elastic_words_clause(leaf, text_fields) : uri_clause(leaf);
+    g_autofree char *own = is_words ? g_strdup(there) : ds_elastic_clause(leaf, NULL);
     return g_strdup_printf("{\"bool\":{\"filter\":[{\"term\":{\"type\":\"Duplicate\"}},%s],"
                            "\"must_not\":{\"has_parent\":{\"parent_type\":\"Document\",\"query\":%s}}}}",
                            there, own);
@@ -87,7 +87,7 @@ static gboolean resolve(Lookup *lookup, DsQuery **query, GError **error)
         return TRUE;
 
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree char *clause = duplicates_clause(*query);
+    g_autofree char *clause = duplicates_clause(*query, ds_elastic_schema_text_fields(lookup->index->schema));
     lookup->leaf = *query;
     lookup->seen = seen;
     lookup->roots = ds_query_branch(DS_QUERY_OR, NULL);
@@ -103,5 +103,7 @@ static gboolean resolve(Lookup *lookup, DsQuery **query, GError **error)
 char *ds_elastic_select(DsElasticIndex *self, const DsQuery *query, GError **error)
 {
     g_autoptr(DsQuery) resolved = ds_query_copy(query);
-    return resolve(&(Lookup){self, .room = MOST_ROOTS + 1}, &resolved, error) ? ds_elastic_clause(resolved) : NULL;
+    if (!ds_elastic_revive(self, error) || !resolve(&(Lookup){self, .room = MOST_ROOTS + 1}, &resolved, error))
+        return NULL;
+    return ds_elastic_clause(resolved, ds_elastic_schema_text_fields(self->schema));
 }

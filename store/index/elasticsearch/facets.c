@@ -24,7 +24,7 @@ static const Facet facets[] = {
      "\"min_doc_count\":1",
      ""},
     {"entity:", "terms", "\"field\":\"mentionNorm\"",
-     "\"documents\":{\"cardinality\":{\"field\":\"join#Document\"}},"
+     "\"documents\":{\"parent\":{\"type\":\"NamedEntity\"}},"
      "\"example\":{\"top_hits\":{\"size\":1,\"_source\":[\"mention\"]}}"},
 };
 
@@ -39,7 +39,7 @@ static void add_buckets(GPtrArray *buckets, json_object *found)
         for (gsize k = 0; !value && k < G_N_ELEMENTS(keys); k++)
             value = ds_json_get_string(bucket, keys[k]);
         DsBucket made = {ds_path_unescape(value ? value : ""),
-                         ds_json_get_int(bucket, examples ? "documents.value" : "doc_count")};
+                         ds_json_get_int(bucket, examples ? "documents.doc_count" : "doc_count")};
         g_ptr_array_add(buckets, g_memdup2(&made, sizeof made));
     }
 }
@@ -57,16 +57,19 @@ static char *aggregation(const Facet *facet, guint limit, json_object *after)
                            after ? json_object_to_json_string(after) : "");
 }
 
+static const Facet *find_facet(const char *field, GError **error)
+{
+    for (const Facet *facet = facets; facet < facets + G_N_ELEMENTS(facets); facet++)
+        if (g_str_has_suffix(facet->name, ":") ? g_str_has_prefix(field, facet->name) : g_str_equal(field, facet->name))
+            return facet;
+    ds_fail(error, DS_ERROR_USAGE, "documents cannot be counted by \"%s\"", field);
+    return NULL;
+}
+
 GPtrArray *ds_elastic_facet(DsIndex *index, const DsQuery *query, const char *field, guint limit, GError **error)
 {
-    const Facet *facet = facets;
-    while (facet < facets + G_N_ELEMENTS(facets) && !g_str_has_prefix(field, facet->name))
-        facet++;
-    if (facet == facets + G_N_ELEMENTS(facets)) {
-        ds_fail(error, DS_ERROR_USAGE, "documents cannot be counted by \"%s\"", field);
-        return NULL;
-    }
-    g_autofree char *documents = ds_elastic_select(DS_ELASTIC(index), query, error);
+    const Facet *facet = find_facet(field, error);
+    g_autofree char *documents = facet ? ds_elastic_select(DS_ELASTIC(index), query, error) : NULL;
     if (!documents)
         return NULL;
     g_autofree char *clause =

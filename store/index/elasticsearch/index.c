@@ -2,6 +2,8 @@
 
 #include "engine/error.h"
 #include "engine/lock.h"
+#include "store/index/elasticsearch/reading.h"
+#include "store/index/elasticsearch/upkeep.h"
 
 enum {
     DEFAULT_SCROLL_MS = 60000,

@@ -27,6 +27,3 @@ DsIndex *ds_elasticsearch_open(const DsIndexAddress *address, GError **error);
 
 /* Creates the index again if this handle deleted it, and is used after that. */
 gboolean ds_elastic_revive(DsElasticIndex *self, GError **error);
-
-/* read.c: fills in the verbs that only read. */
-void ds_elastic_add_reading(DsIndex *index);

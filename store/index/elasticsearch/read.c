@@ -101,7 +101,7 @@ static gboolean get(DsIndex *index, const char *id, const char *root_id, DsDocum
     if (*document || root_id)
         return TRUE;
     g_autoptr(DsQuery) query = ds_query_term(DS_FIELD_ID, id);
-    g_autofree char *clause = ds_elastic_clause(query);
+    g_autofree char *clause = ds_elastic_clause(query, NULL);
     return ds_elastic_scroll(self, &(DsElasticScroll){clause, "true"}, keep_document, document, error);
 }
 

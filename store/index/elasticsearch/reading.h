@@ -5,13 +5,18 @@
 
 #define DS_TEXTS_AT_ONCE 50
 
-/* scroll.c */
+/* read.c: fills in the verbs that only read. */
+void ds_elastic_add_reading(DsIndex *index);
+
+/* request.c */
 
 /* `endpoint` is below the index. Takes `body`. */
 json_object *ds_elastic_post(DsElasticIndex *self, const char *endpoint, char *body, GError **error);
 
 /* Lets searches see all that is stored. */
 gboolean ds_elastic_catch_up(DsElasticIndex *self, GError **error);
+
+/* scroll.c */
 
 /* Returns FALSE to stop. */
 typedef gboolean (*DsElasticHitFunc)(json_object *hit, gpointer data);

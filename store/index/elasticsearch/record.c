@@ -34,8 +34,7 @@ static GArray *copy_numbers(json_object *array)
     return numbers;
 }
 
-/* Datashare keeps only the flattened keys. Any name that is not restored here flattens to the same key again. */
-static const char *name_of_key(const char *key)
+static gpointer list_names_by_key(gpointer unused)
 {
     static const char *const names[] = {
         DS_META_TITLE,    DS_META_SUBJECT,     DS_META_CREATOR,       DS_META_DESCRIPTION,
@@ -44,12 +43,18 @@ static const char *name_of_key(const char *key)
         DS_META_FROM,     DS_META_FROM_EMAIL,  DS_META_FROM_NAME,     DS_META_TO,
         DS_META_CC,       DS_META_BCC,         DS_META_CUSTOM,
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *known = ds_metadata_key(names[i]);
-        if (g_str_equal(known, key))
-            return names[i];
-    }
-    return key + strlen(DS_METADATA_KEY_PREFIX);
+    GHashTable *by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
+        g_hash_table_insert(by_key, ds_metadata_key(names[i]), (char *)names[i]);
+    return by_key;
+}
+
+/* Datashare keeps only the flattened keys. Any name that is not restored here flattens to the same key again. */
+static const char *name_of_key(const char *key)
+{
+    static GOnce once = G_ONCE_INIT;
+    const char *name = g_hash_table_lookup(g_once(&once, list_names_by_key, NULL), key);
+    return name ? name : key + strlen(DS_METADATA_KEY_PREFIX);
 }
 
 static void read_flat_metadata(DsDocument *document, json_object *metadata)

@@ -2,6 +2,7 @@
 
 #include "engine/error.h"
 #include "store/fields.h"
+#include "store/index/elasticsearch/upkeep.h"
 
 static const unsigned char mapping[] = {
 #include "store/index/elasticsearch/mapping.json.inc"
@@ -18,7 +19,9 @@ struct DsElasticSchema {
     DsElastic *elastic;
     char *name, *uuid;
     json_object *wanted; /* mapping.json */
-    gint64 generation;   /* how often the index has been emptied */
+    json_object *meta;   /* the mapping's _meta, where other programs may keep things too */
+    GHashTable *text_fields;
+    gint64 generation; /* how often the index has been emptied */
     gboolean filled;
     gboolean saved; /* the server has our mapping, and those two */
     GHashTable *keys;
@@ -32,6 +35,8 @@ void ds_elastic_schema_free(DsElasticSchema *schema)
     g_free(schema->name);
     g_free(schema->uuid);
     json_object_put(schema->wanted);
+    json_object_put(schema->meta);
+    g_hash_table_unref(schema->text_fields);
     g_hash_table_unref(schema->keys);
     g_free(schema);
 }
@@ -65,6 +70,27 @@ static void learn_keys(DsElasticSchema *schema, json_object *description)
     {
         *key_count(schema, field.key) += g_hash_table_add(schema->keys, g_strdup(field.key));
     }
+}
+
+static void learn_text_fields(DsElasticSchema *schema, json_object *fields, const char *outer)
+{
+    if (!json_object_is_type(fields, json_type_object))
+        return;
+    json_object_iter field;
+    json_object_object_foreachC(fields, field)
+    {
+        g_autofree char *name = g_strconcat(outer, *outer ? "." : "", field.key, NULL);
+        learn_text_fields(schema, ds_json_get(field.val, "properties"), name);
+        learn_text_fields(schema, ds_json_get(field.val, "fields"), name);
+        gboolean keeps_accents = g_strcmp0(ds_json_get_string(field.val, "analyzer"), "folding") != 0;
+        if (g_strcmp0(ds_json_get_string(field.val, "type"), "text") == 0)
+            g_hash_table_insert(schema->text_fields, g_steal_pointer(&name), GINT_TO_POINTER(keeps_accents));
+    }
+}
+
+GHashTable *ds_elastic_schema_text_fields(const DsElasticSchema *schema)
+{
+    return schema->text_fields;
 }
 
 char *ds_elastic_schema_identity(const DsElasticSchema *schema)
@@ -133,11 +159,13 @@ DsElasticSchema *ds_elastic_schema_open(DsElastic *elastic, const DsIndexAddress
     schema->name = g_uri_escape_string(address->project, NULL, FALSE);
     schema->wanted = ds_json_parse((const char *)mapping, sizeof mapping - 1);
     schema->keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    schema->text_fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(json_object) description = describe(schema, address, error);
     if (!description)
         return NULL;
 
-    json_object *meta = ds_json_get(description, "mappings._meta.docsieve");
+    json_object *all_meta = ds_json_get(description, "mappings._meta"), *meta = ds_json_get(all_meta, "docsieve");
+    schema->meta = all_meta ? json_object_get(all_meta) : json_object_new_object();
     if (ds_json_get_int(meta, "format") > FORMAT) {
         ds_fail(error, DS_ERROR_FAILED, "the index %s has format %d, and this Docsieve reads format %d; upgrade it",
                 schema->name, (int)ds_json_get_int(meta, "format"), FORMAT);
@@ -152,6 +180,7 @@ DsElasticSchema *ds_elastic_schema_open(DsElastic *elastic, const DsIndexAddress
     schema->generation = ds_json_get_int(meta, "generation");
     schema->filled = ds_json_get_int(meta, "filled") != 0;
     schema->saved = meta != NULL;
+    learn_text_fields(schema, ds_json_get(description, "mappings.properties"), "");
     learn_keys(schema, description);
     learn_keys(schema, schema->wanted);
     return !schema->filled || notice_emptying(schema, error) ? g_steal_pointer(&schema) : NULL;
@@ -160,10 +189,13 @@ DsElasticSchema *ds_elastic_schema_open(DsElastic *elastic, const DsIndexAddress
 static gboolean save(DsElasticSchema *schema, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/%s/_mapping", schema->name);
+    json_object *own = json_object_new_object();
+    json_object_object_add(own, "format", json_object_new_int(FORMAT));
+    json_object_object_add(own, "generation", json_object_new_int64(schema->generation));
+    json_object_object_add(own, "filled", json_object_new_boolean(schema->filled));
+    json_object_object_add(schema->meta, "docsieve", own);
     g_autofree char *body =
-        g_strdup_printf("{\"_meta\":{\"docsieve\":{\"format\":%d,\"generation\":%" G_GINT64_FORMAT ",\"filled\":%s}},"
-                        "\"properties\":{\"ds\":%s}}",
-                        FORMAT, schema->generation, schema->filled ? "true" : "false",
+        g_strdup_printf("{\"_meta\":%s,\"properties\":{\"ds\":%s}}", json_object_to_json_string(schema->meta),
                         json_object_to_json_string(ds_json_get(schema->wanted, "mappings.properties.ds")));
     g_autoptr(json_object) reply = ds_elastic_ask(schema->elastic, "PUT", path, body, error);
     schema->saved = reply != NULL;

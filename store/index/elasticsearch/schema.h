@@ -12,6 +12,9 @@ void ds_elastic_schema_free(DsElasticSchema *schema);
 
 char *ds_elastic_schema_identity(const DsElasticSchema *schema);
 
+/* The text fields that were mapped when it was opened: by name, whether each keeps accents. It never changes. */
+GHashTable *ds_elastic_schema_text_fields(const DsElasticSchema *schema);
+
 /* Adds our fields to the mapping, and returns where to write. That is an alias, which vanishes with the index, so that
  * no write can create the index anew; or the index itself, for an account that may not add one. */
 char *ds_elastic_schema_prepare(DsElasticSchema *schema, gboolean *is_alias, GError **error);

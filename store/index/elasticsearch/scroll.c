@@ -1,22 +1,10 @@
-/* The requests that all reading is made of. */
+/* Visits any number of hits, a page at a time. */
 #include "engine/error.h"
 #include "store/index/elasticsearch/reading.h"
 
 enum {
     LARGEST_PAGE = 10000 /* the server's default limit */
 };
-
-json_object *ds_elastic_post(DsElasticIndex *self, const char *endpoint, char *body, GError **error)
-{
-    g_autofree char *taken = body;
-    g_autofree char *path = g_strdup_printf("/%s/%s", self->name, endpoint);
-    return ds_elastic_ask(self->elastic, "POST", path, taken, error);
-}
-
-gboolean ds_elastic_catch_up(DsElasticIndex *self, GError **error)
-{
-    return ds_elastic_revive(self, error) && ds_elastic_refresh(self->elastic, self->name, error);
-}
 
 static json_object *next_page(DsElasticIndex *self, const char *method, json_object *page, GError **error)
 {

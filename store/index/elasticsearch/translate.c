@@ -2,10 +2,12 @@
 
 #include "store/document.h"
 #include "store/fields.h"
+#include "store/index/elasticsearch/words.h"
 #include "store/json.h"
 
 enum {
-    MOST_TERMS = 65536
+    MOST_TERMS = 65536,
+    MOST_LEAVES_IN_FULL = 16, /* each takes some thirty of the server's thousand clauses, or twice that */
 };
 
 #define META(key) "metadata." DS_METADATA_KEY_PREFIX key
@@ -95,36 +97,6 @@ static void append_comparison(GString *out, const DsQuery *query, const char *fi
     }
 }
 
-/* query_string is the one query that folds a pattern as its field does, so all but the wildcards are escaped for it. */
-static char *escape_pattern(const char *pattern)
-{
-    GString *escaped = g_string_new(NULL);
-    for (; *pattern; pattern++) {
-        gboolean is_plain = *pattern == '\\' && pattern[1];
-        pattern += is_plain;
-        if (!g_ascii_isalnum(*pattern) && !(*pattern & 0x80) && (is_plain || !strchr("*?", *pattern)))
-            g_string_append_c(escaped, '\\');
-        g_string_append_c(escaped, *pattern);
-    }
-    return g_string_free(escaped, FALSE);
-}
-
-static void append_words(GString *out, const DsQuery *query, const char *const *fields)
-{
-    g_autofree char *pattern = query->kind == DS_QUERY_WILDCARD ? escape_pattern(query->text) : NULL;
-    g_string_append(out, pattern ? "{\"query_string\":{" : "{\"multi_match\":{");
-    ds_json_member(out, "query", pattern ? pattern : query->text);
-    ds_json_member_strings(out, "fields", fields);
-    if (pattern)
-        g_string_append(out, ",\"analyze_wildcard\":true,\"default_operator\":\"AND\"");
-    else if (query->kind == DS_QUERY_FUZZY) /* a scoring rewrite would keep only 50 of the variants */
-        g_string_append_printf(out, ",\"fuzziness\":%u,\"fuzzy_rewrite\":\"constant_score\",\"operator\":\"and\"",
-                               query->distance);
-    else
-        g_string_append_printf(out, ",\"type\":\"phrase\",\"slop\":%u", MIN(query->distance, G_MAXINT32));
-    g_string_append(out, ",\"lenient\":true}}");
-}
-
 static void append_entity_filters(GString *out, const char *category)
 {
     g_string_append(out, "{\"bool\":{\"must_not\":{\"term\":{\"isHidden\":true}},"
@@ -137,7 +109,7 @@ static void append_entity_filters(GString *out, const char *category)
 }
 
 /* Appends the clauses of which one must match. */
-static void append_leaf(GString *out, const DsQuery *query)
+static void append_leaf(GString *out, const DsQuery *query, const DsWordsManner *manner)
 {
     g_autofree char *named = g_strconcat("metadata.", query->key, NULL);
     const char *const only_named[] = {named, NULL};
@@ -148,12 +120,12 @@ static void append_leaf(GString *out, const DsQuery *query)
         append_comparison(out, query, fields[0]);
         g_string_append(out, "]}}}}");
     } else if (ds_field_is_text(query->field) && query->kind != DS_QUERY_EXISTS) {
-        append_words(out, query, fields);
+        ds_elastic_append_words(out, query, fields, manner);
         gboolean by_name = query->field == DS_FIELD_NAME || query->field == DS_FIELD_TITLE;
         if (!by_name && query->field != DS_FIELD_ANY && query->field != DS_FIELD_PATH_WORDS)
             return;
         g_string_append(out, ",{\"has_child\":{\"type\":\"Duplicate\",\"query\":");
-        append_words(out, query, stored_fields[by_name ? DS_FIELD_NAME : DS_FIELD_PATH_WORDS]);
+        ds_elastic_append_words(out, query, stored_fields[by_name ? DS_FIELD_NAME : DS_FIELD_PATH_WORDS], manner);
         g_string_append(out, "}}");
     } else {
         for (; *fields; fields++)
@@ -190,7 +162,7 @@ static void append_lists(GString *out, const GPtrArray *terms)
     }
 }
 
-static void append_query(GString *out, const DsQuery *query)
+static void append_query(GString *out, const DsQuery *query, const DsWordsManner *manner)
 {
     static const char *const openings[] = {
         [DS_QUERY_AND] = "\"filter\":{\"match_all\":{}},\"must\":[",
@@ -203,32 +175,45 @@ static void append_query(GString *out, const DsQuery *query)
         g_string_append(out, "{\"match_none\":{}}");
         return;
     }
+    /* In a long query, what only ranks is not worth its clauses. */
+    if (query->kind == DS_QUERY_OPTIONAL && manner->sparing) {
+        g_string_append(out, "{\"match_all\":{}}");
+        return;
+    }
     char boost[G_ASCII_DTOSTR_BUF_SIZE];
     g_string_append_printf(out, "{\"bool\":{\"boost\":%s,%s",
                            g_ascii_formatd(boost, sizeof boost, "%g", CLAMP(query->boost, 0, 1e9)),
                            openings[query->children ? query->kind : DS_QUERY_OR]);
     if (!query->children)
-        append_leaf(out, query);
+        append_leaf(out, query, manner);
     else if (is_list_of_ids(query))
         append_lists(out, query->children);
     else
         for (guint i = 0; i < query->children->len; i++)
-            append_query(out, query->children->pdata[i]);
+            append_query(out, query->children->pdata[i], manner);
     g_string_append(out, "]}}");
 }
 
-char *ds_elastic_clause(const DsQuery *query)
+static guint count_word_leaves(const DsQuery *query)
+{
+    guint count = !query->children && ds_field_is_text(query->field);
+    for (guint i = 0; query->children && i < query->children->len; i++)
+        count += count_word_leaves(query->children->pdata[i]);
+    return count;
+}
+
+char *ds_elastic_clause(const DsQuery *query, GHashTable *text_fields)
 {
     GString *out = g_string_new("{\"bool\":{\"filter\":{\"term\":{\"type\":\"Document\"}},\"must\":[");
     if (query)
-        append_query(out, query);
+        append_query(out, query, &(DsWordsManner){text_fields, count_word_leaves(query) > MOST_LEAVES_IN_FULL});
     return g_string_free(g_string_append(out, "]}}"), FALSE);
 }
 
-char *ds_elastic_words_clause(const DsQuery *leaf)
+char *ds_elastic_words_clause(const DsQuery *leaf, GHashTable *text_fields)
 {
     GString *out = g_string_new(NULL);
-    append_words(out, leaf, stored_fields[leaf->field]);
+    ds_elastic_append_words(out, leaf, stored_fields[leaf->field], &(DsWordsManner){text_fields});
     return g_string_free(out, FALSE);
 }
 

@@ -416,6 +416,8 @@ static void words_combine(void **state)
         {"\"money the wire\"", ""},
         {"\"wire panama\"~3", "mail"},
         {"\"wire panama\"~2", ""},
+        {"\"panama wire\"~3", "mail"},
+        {"\"panama wire\"~2", ""},
         {"\"please money friday\"~5", "mail"},
         {"\"please money friday\"~4", ""},
         {"pan*", "deed mail"},
