@@ -373,6 +373,10 @@ def test_odd_metadata_rejects_nothing_and_the_mapping_stays_bounded(elastic):
     assert [record["ds"]["state"] for record in elastic.ds.export(*P, *elastic.e)] == ["read"] * 1551
     mapping = ask(elastic.opensearch, "GET", "/my-project/_mapping")["my-project"]["mappings"]
     assert len(mapping["properties"]["metadata"]["properties"]) < 200
+    key = "metadata.tika_metadata_message_raw_header_own1400"
+    assert "tika_metadata_message_raw_header_own1400" not in mapping["properties"]["metadata"]["properties"]
+    found = [len(elastic.ds.search(query, *P, *elastic.e)) for query in (f"{key}:v", f"_exists_:{key}", f"{key}:w")]
+    assert found == [1, 1, 0]
 
 
 @once

@@ -18,6 +18,7 @@ enum {
 #define TO META("message_to"), META("message_cc"), META("message_bcc")
 #define AUTHOR META("dc_creator"), META("meta_last_author")
 #define NOTES META("dc_description"), META("meta_keyword"), META("meta_user_defined"), META("pst_folderpath")
+#define OVERFLOW "metadata.other"
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const *const stored_fields[DS_FIELD_COUNT] = {
@@ -108,6 +109,17 @@ static void append_entity_filters(GString *out, const char *category)
     g_string_append(out, "}}");
 }
 
+/* Keys for which the mapping had no room share one field, as lines of "key: value". */
+static void append_overflow(GString *out, const DsQuery *query, const DsWordsManner *manner)
+{
+    ds_json_member(g_string_append(out, ",{\"bool\":{\"must\":[{\"match_phrase\":{"), OVERFLOW,
+                   query->key + strlen(DS_METADATA_KEY_PREFIX));
+    g_string_append(out, "}}");
+    if (query->kind != DS_QUERY_EXISTS)
+        ds_elastic_append_words(g_string_append_c(out, ','), query, FIELDS(OVERFLOW), manner);
+    g_string_append(out, "]}}");
+}
+
 /* Appends the clauses of which one must match. */
 static void append_leaf(GString *out, const DsQuery *query, const DsWordsManner *manner)
 {
@@ -191,6 +203,8 @@ static void append_query(GString *out, const DsQuery *query, const DsWordsManner
     else
         for (guint i = 0; i < query->children->len; i++)
             append_query(out, query->children->pdata[i], manner);
+    if (query->field == DS_FIELD_METADATA && g_str_has_prefix(query->key, DS_METADATA_KEY_PREFIX))
+        append_overflow(out, query, manner);
     g_string_append(out, "]}}");
 }
 
