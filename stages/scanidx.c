@@ -22,31 +22,42 @@ typedef struct {
 } ScanIndex;
 
 typedef struct {
+    char *path;
+    GBytes *entry;
+} Mark;
+
+typedef struct {
     ScanIndex *self;
     guint number;
-    GPtrArray *paths;
+    GArray *marks;
     GError *error;
 } Slice;
 
-static gboolean mark_in(const DsLedger *ledger, const char *table, const GPtrArray *paths, GError **error)
+static void clear_mark(gpointer mark)
 {
-    g_autoptr(GBytes) success = ds_text_bytes("0");
-    g_autofree DsReservation *rows = g_new0(DsReservation, paths->len);
-    for (guint i = 0; i < paths->len; i++)
-        rows[i] = (DsReservation){paths->pdata[i], success};
-    gboolean reserved = ledger->jobs->reserve(ledger->jobs, table, rows, paths->len, error);
+    g_free(((Mark *)mark)->path);
+    g_bytes_unref(((Mark *)mark)->entry);
+}
+
+static gboolean mark_in(const DsLedger *ledger, const char *table, const GArray *marks, GError **error)
+{
+    g_autofree DsReservation *rows = g_new0(DsReservation, marks->len);
+    for (guint i = 0; i < marks->len; i++)
+        rows[i] = (DsReservation){g_array_index(marks, Mark, i).path, g_array_index(marks, Mark, i).entry};
+    gboolean reserved = ledger->jobs->reserve(ledger->jobs, table, rows, marks->len, error);
     ds_fault_point("after-marks");
-    guint failures = 0;
-    for (guint i = 0; i < paths->len; i++) {
+    guint lesser = 0;
+    for (guint i = 0; i < marks->len; i++) {
         DsEntry entry;
         ds_ledger_unpack_entry(ledger, rows[i].holder, &entry);
-        if (entry.kind == DS_ENTRY_BARE && entry.code != DS_CODE_SUCCESS)
-            rows[failures++] = (DsReservation){rows[i].key, success, .replaces = rows[i].holder};
+        if (entry.kind == DS_ENTRY_BARE && !ds_entry_knows_file(&entry) &&
+            !g_bytes_equal(rows[i].holder, rows[i].value))
+            rows[lesser++] = (DsReservation){rows[i].key, rows[i].value, .replaces = rows[i].holder};
         else
             g_bytes_unref(rows[i].holder);
     }
-    reserved = reserved && (!failures || ledger->jobs->reserve(ledger->jobs, table, rows, failures, error));
-    for (guint i = 0; i < failures; i++) {
+    reserved = reserved && (!lesser || ledger->jobs->reserve(ledger->jobs, table, rows, lesser, error));
+    for (guint i = 0; i < lesser; i++) {
         g_bytes_unref(rows[i].replaces);
         g_bytes_unref(rows[i].holder);
     }
@@ -59,40 +70,53 @@ static gboolean mark_page(Slice *slice)
     /* Datashare's own default, which its later runs would look in. */
     const char *fallback = self->project->settings->report_name ? NULL : DS_REPORT_TABLE_PREFIX "extract:report";
     gboolean marked =
-        !slice->paths->len || (mark_in(&self->ledger, self->ledger.report, slice->paths, &slice->error) &&
-                               (!fallback || mark_in(&self->ledger, fallback, slice->paths, &slice->error)));
-    self->marked += slice->paths->len;
-    g_ptr_array_set_size(slice->paths, 0);
+        !slice->marks->len || (mark_in(&self->ledger, self->ledger.report, slice->marks, &slice->error) &&
+                               (!fallback || mark_in(&self->ledger, fallback, slice->marks, &slice->error)));
+    self->marked += slice->marks->len;
+    g_array_set_size(slice->marks, 0);
     return marked && (!ds_run_stopping(self->run) || ds_fail_interrupted(&slice->error));
 }
 
-static gboolean add_path(Slice *slice, const char *path)
+/* The entry has the size that was read, unless that is unknown, and the file's present time. So a change shows. */
+static GBytes *entry_for(const DsLedger *ledger, const char *path, gint64 size)
 {
-    g_ptr_array_add(slice->paths, g_strdup(path));
-    return slice->paths->len < slice->self->project->settings->scroll_size || mark_page(slice);
+    struct stat status;
+    if (!ds_source_stat(path, &status))
+        return ds_text_bytes("0");
+    DsEntry entry = {DS_ENTRY_BARE, DS_CODE_SUCCESS, .fingerprint = ds_fingerprint(&status)};
+    if (size > 0)
+        entry.fingerprint.size = size;
+    return ds_ledger_pack_entry(ledger, &entry);
 }
 
-/* A file of ours whose job is still there was written, but perhaps not with all that is inside it, and it has no entry
- * yet that would notice a change. */
-static gboolean add_unless_in_progress(Slice *slice, const char *root_id, const char *path, guint64 version)
+static gboolean add_path(Slice *slice, const char *path, gint64 size)
+{
+    Mark mark = {g_strdup(path), entry_for(&slice->self->ledger, path, size)};
+    g_array_append_val(slice->marks, mark);
+    return slice->marks->len < slice->self->project->settings->scroll_size || mark_page(slice);
+}
+
+/* A file of ours whose job is still there was written, but perhaps not with all that is inside it. */
+static gboolean add_unless_in_progress(Slice *slice, const DsDocument *root)
 {
     g_autoptr(GBytes) reservation = NULL;
-    if (version >= slice->self->began || g_hash_table_contains(slice->self->queued, path)) {
-        g_autofree char *key = ds_ledger_root_key(&slice->self->ledger, root_id, path);
+    if (root->version >= slice->self->began || g_hash_table_contains(slice->self->queued, root->path)) {
+        g_autofree char *key = ds_ledger_root_key(&slice->self->ledger, root->id, root->path);
         if (!ds_jobs_get_one(slice->self->ledger.jobs, DS_ROOTS_TABLE, key, &reservation, &slice->error))
             return FALSE;
     }
-    return reservation || add_path(slice, path);
+    return reservation || add_path(slice, root->path, root->length);
 }
 
 static gboolean add_root(DsDocument *root, gpointer slice)
 {
-    return root->state == DS_STATE_PENDING || add_unless_in_progress(slice, root->id, root->path, root->version);
+    return root->state == DS_STATE_PENDING || add_unless_in_progress(slice, root);
 }
 
 static gboolean add_duplicate(const DsDuplicate *duplicate, gpointer slice)
 {
-    return add_unless_in_progress(slice, duplicate->document_id, duplicate->path, 0);
+    return add_unless_in_progress(slice,
+                                  &(DsDocument){(char *)duplicate->document_id, .path = (char *)duplicate->path});
 }
 
 /* Returns its error. */
@@ -102,13 +126,14 @@ static gpointer scan_slice(gpointer data)
     DsIndex *index = slice->self->project->index;
     guint slices = (guint)slice->self->project->settings->scroll_slices;
     g_autoptr(DsQuery) roots = ds_query_range(DS_FIELD_LEVEL, 0, 0);
-    slice->paths = g_ptr_array_new_with_free_func(g_free);
+    slice->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
+    g_array_set_clear_func(slice->marks, clear_mark);
     DsScroll scroll = {roots, .slice = slice->number, .slices = slices > 1 ? slices : 0};
     GError *error = NULL;
     if (index->scroll(index, &scroll, add_root, slice, &error) && !slice->error &&
         (slice->number || index->scroll_duplicates(index, NULL, add_duplicate, slice, &error)) && !slice->error)
         mark_page(slice);
-    g_ptr_array_unref(slice->paths);
+    g_array_unref(slice->marks);
     return error ? error : slice->error;
 }
 

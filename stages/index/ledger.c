@@ -10,10 +10,8 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [DS_ENTRY_ROOT] = "root",
-    [DS_ENTRY_OPEN_ROOT] = "open",
-    [DS_ENTRY_DUPLICATE] = "duplicate",
-    [DS_ENTRY_PASSED_OVER] = "passed",
+    [DS_ENTRY_BARE] = "found",          [DS_ENTRY_ROOT] = "root",          [DS_ENTRY_OPEN_ROOT] = "open",
+    [DS_ENTRY_DUPLICATE] = "duplicate", [DS_ENTRY_PASSED_OVER] = "passed",
 };
 
 DsLedger ds_ledger(const DsProject *project)
@@ -107,7 +105,7 @@ void ds_ledger_unpack_entry(const DsLedger *ledger, GBytes *value, DsEntry *entr
         return;
     }
     copy_field(word, sizeof word, record, "index");
-    if (!g_str_equal(word, ledger->tag)) {
+    if (entry->kind != DS_ENTRY_BARE && !g_str_equal(word, ledger->tag)) {
         entry->kind = DS_ENTRY_NONE;
         return;
     }
@@ -125,7 +123,7 @@ gboolean ds_ledger_get_entry(const DsLedger *ledger, const char *path, DsEntry *
     return TRUE;
 }
 
-void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char *path, const DsEntry *entry)
+GBytes *ds_ledger_pack_entry(const DsLedger *ledger, const DsEntry *entry)
 {
     char code[12];
     int digits = g_snprintf(code, sizeof code, "%d", entry->code);
@@ -144,7 +142,12 @@ void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char 
         ds_record_int(&record, "ctime", entry->fingerprint.changed);
     }
     ds_record_end(&record);
-    ds_outcome_put(outcome, ledger->report, path, g_byte_array_free_to_bytes(out));
+    return g_byte_array_free_to_bytes(out);
+}
+
+void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char *path, const DsEntry *entry)
+{
+    ds_outcome_put(outcome, ledger->report, path, ds_ledger_pack_entry(ledger, entry));
     if (entry->kind == DS_ENTRY_PASSED_OVER)
         ds_outcome_put(outcome, DS_PASSED_TABLE, path, ds_text_bytes(ds_cause_name(entry->cause)));
     else
@@ -236,6 +239,11 @@ void ds_ledger_pass_over(const DsLedger *ledger, DsOutcome *outcome, const char 
     g_log(G_LOG_DOMAIN, notable ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_DEBUG, "%s: %s", path, reason);
 }
 
+gboolean ds_entry_knows_file(const DsEntry *entry)
+{
+    return entry->fingerprint.changed != 0;
+}
+
 gboolean ds_entry_is_root(const DsEntry *entry, const char *id)
 {
     return (entry->kind == DS_ENTRY_ROOT || entry->kind == DS_ENTRY_OPEN_ROOT) && g_str_equal(entry->id, id);
@@ -254,11 +262,19 @@ gboolean ds_ledger_has_original(const DsLedger *ledger, const char *id, gboolean
     return TRUE;
 }
 
+/* Not by its ctime: with no id to compare, a copy of the whole folder would have to be read again. */
+static gboolean is_as_found(const DsEntry *entry, const DsFingerprint *now)
+{
+    const DsFingerprint *then = &entry->fingerprint;
+    return !ds_entry_knows_file(entry) || (then->size == now->size && then->modified == now->modified);
+}
+
 gboolean ds_ledger_is_done(const DsLedger *ledger, const DsEntry *entry, const DsFingerprint *fingerprint,
                            gboolean *done, GError **error)
 {
     if (entry->kind == DS_ENTRY_BARE)
-        *done = entry->code == DS_CODE_SUCCESS || entry->code == DS_CODE_FATAL || entry->code == DS_CODE_TIMEOUT;
+        *done = (entry->code == DS_CODE_SUCCESS || entry->code == DS_CODE_FATAL || entry->code == DS_CODE_TIMEOUT) &&
+                is_as_found(entry, fingerprint);
     else
         *done = *entry->id && ds_fingerprint_equal(&entry->fingerprint, fingerprint);
     return !*done || entry->kind != DS_ENTRY_DUPLICATE || ds_ledger_has_original(ledger, entry->id, done, error);

@@ -29,7 +29,7 @@ typedef enum {
 
 typedef enum {
     DS_ENTRY_NONE,
-    DS_ENTRY_BARE, /* only a code: Datashare's or SCANIDX's */
+    DS_ENTRY_BARE, /* Datashare's or SCANIDX's: a code and no id, but perhaps a fingerprint */
     DS_ENTRY_ROOT,
     DS_ENTRY_OPEN_ROOT, /* its parts are in the queues */
     DS_ENTRY_DUPLICATE,
@@ -74,6 +74,7 @@ gboolean ds_ledger_get_holder(const DsLedger *ledger, const char *root_key, char
 
 /* `value` may be NULL. An entry made for another index reads as none. */
 void ds_ledger_unpack_entry(const DsLedger *ledger, GBytes *value, DsEntry *entry);
+GBytes *ds_ledger_pack_entry(const DsLedger *ledger, const DsEntry *entry);
 gboolean ds_ledger_get_entry(const DsLedger *ledger, const char *path, DsEntry *entry, GError **error);
 void ds_ledger_put_entry(const DsLedger *ledger, DsOutcome *outcome, const char *path, const DsEntry *entry);
 void ds_ledger_pass_over(const DsLedger *ledger, DsOutcome *outcome, const char *path, DsCause cause,
@@ -83,6 +84,9 @@ void ds_ledger_forget(const DsLedger *ledger, DsOutcome *outcome, const char *pa
 /* An entry without details does not say which index it is about, but it cannot be about an empty one. So if the index
  * is empty, this drops them from every report map. */
 gboolean ds_ledger_drop_bare_entries(const DsLedger *ledger, DsIndex *index, GError **error);
+
+/* Whether it has a fingerprint. */
+gboolean ds_entry_knows_file(const DsEntry *entry);
 
 /* Whether the entry says that its path is the original of `id`. */
 gboolean ds_entry_is_root(const DsEntry *entry, const char *id);

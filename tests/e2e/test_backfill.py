@@ -10,6 +10,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from backends import on_redis
 from outcomes import contents_of
 from preloads import stopped_worker, with_first_worker_stopped
 from programs import wait_until
@@ -165,6 +166,22 @@ def test_scanidx_fills_a_fresh_report_so_only_new_files_are_read(ds, data, index
     (data / "new.txt").write_text("new")
     ds("stage", "run", "--stages", "SCAN,SCANIDX,INDEX", "-d", data, "--reportName", "fresh", "--scrollSlices", "2")
     assert ds.written_since(dates) == ["new.txt"]
+
+
+@pytest.mark.parametrize("backend", ["LMDB", "Redis"])
+def test_a_file_that_only_scanidx_knows_is_read_again_when_it_changes(ds, data, backend, request):
+    store = ["--reportName", "new", *(on_redis(request.getfixturevalue("redis").address) if backend == "Redis" else [])]
+    for name in ("before", "after", "never"):
+        (data / name).write_text(f"old {name}")
+    ds("index", data)
+    dates = ds.dates()
+    (data / "before").write_text("of another size")
+    ds("stage", "run", "--stages", "SCANIDX", *store)
+    (data / "after").write_text("new after")
+    (data / "never").chmod(0o600)
+    ds("stage", "run", "--stages", "SCANIDX", *store)
+    ds("index", data, *store)
+    assert ds.written_since(dates) == ["after", "before"]
 
 
 def test_scanidx_leaves_the_details_that_notice_a_change(ds, data, indexed):
