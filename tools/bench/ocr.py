@@ -28,6 +28,7 @@ def words(text: str) -> Counter[str]:
 class Reading:
     cpu: float = 0
     texts: dict[str, str] = field(default_factory=dict)
+    gaps: int = 0
 
 
 @dataclass
@@ -52,27 +53,36 @@ class Samples:
         return sum(self.right(self.tesseract, name) > 0 and not self.right(reading, name) for name in self.truths)
 
 
+def read_with_tesseract(bench: Bench, folder: Path, languages: dict[str, str]) -> Reading:
+    reading, output = Reading(), bench.scratch / "text"
+    for name, language in languages.items():
+        command = ["tesseract", str(folder / name), "-", "--psm", "1", "-l", language]
+        reading.cpu += bench.time(command, rounds=1, output=output, env={"OMP_THREAD_LIMIT": "1"}).cpu
+        reading.texts[name] = output.read_text()
+    return reading
+
+
 def prepare(bench: Bench, title: str, kinds: list[str], count: int) -> Samples:
     def make(folder: Path) -> None:
         (folder / "pictures").mkdir()
-        truths, tesseract, output = {}, Reading(), bench.scratch / "text"
+        truths, languages = {}, {}
         for kind in kinds:
             for path, sample in save_samples(folder / "pictures", kind, count, SEED):
-                command = ["tesseract", str(path), "-", "--psm", "1", "-l", sample.language]
-                tesseract.cpu += bench.time(command, rounds=1, output=output, env={"OMP_THREAD_LIMIT": "1"}).cpu
-                truths[path.name], tesseract.texts[path.name] = sample.text, output.read_text()
-        (folder / "known.json").write_text(json.dumps({"truths": truths, "tesseract": vars(tesseract)}))
+                truths[path.name], languages[path.name] = sample.text, sample.language
+        (folder / "known.json").write_text(json.dumps({"truths": truths, "languages": languages}))
 
-    folder = bench.input(f"ocr-{title}-{SEED}-{count}", make)
-    known = json.loads((folder / "known.json").read_text())
-    return Samples(folder / "pictures", known["truths"], Reading(**known["tesseract"]))
+    folder = bench.input(f"ocr-pictures-{title}-{SEED}-{count}", make)
+    known, pictures = json.loads((folder / "known.json").read_text()), folder / "pictures"
+    bench.warm(pictures)
+    return Samples(pictures, known["truths"], read_with_tesseract(bench, pictures, known["languages"]))
 
 
 def read(bench: Bench, samples: Samples, kernel: str) -> Reading:
     output = bench.scratch / "documents"
     timing = bench.time([bench.ds, "extract", samples.folder], output=output, env={"DS_WORKER_OCR_KERNEL": kernel})
-    documents = map(json.loads, output.read_bytes().splitlines())
-    return Reading(timing.cpu, {Path(document["path"]).name: document["content"] for document in documents})
+    documents = [json.loads(line) for line in output.read_bytes().splitlines()]
+    texts = {Path(document["path"]).name: document["content"] for document in documents}
+    return Reading(timing.cpu, texts, sum(document["ds"]["state"] != "read" for document in documents))
 
 
 def compare(bench: Bench, title: str, samples: Samples, least_ratio: float) -> Reading:
@@ -90,6 +100,7 @@ def compare(bench: Bench, title: str, samples: Samples, least_ratio: float) -> R
         bench.report(f"{what} recall", samples.recall(ours), "%", least=round(samples.recall(theirs) - 0.3, 1))
         bench.report(f"{what} precision", samples.precision(ours), "%", least=round(samples.precision(theirs) - 0.3, 1))
     bench.report(f"OCR, {title}: read by Tesseract alone", samples.lost(best), "pictures", most=0)
+    bench.report(f"OCR, {title}: gaps", best.gaps, "pictures")
     return best
 
 
