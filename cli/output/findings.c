@@ -39,10 +39,13 @@ DsProject *ds_open_for_search(const DsArguments *arguments, GError **error)
 gboolean ds_note_coverage(const DsArguments *arguments, const DsProject *project, GError **error)
 {
     DsCoverage coverage;
-    if (!ds_coverage_measure(project, &coverage, error))
+    g_autofree char *recordings = NULL;
+    if (!ds_coverage_measure(project, &coverage, error) || !ds_coverage_note_recordings(project, &recordings, error))
         return FALSE;
     g_autofree char *missing = ds_coverage_missing(&coverage), *options = ds_arguments_project_options(arguments);
     fflush(stdout);
+    if (recordings)
+        g_message("%s", recordings);
     if (missing)
         g_message("Not fully searched: %s. `ds report%s` says why.", missing, options);
     return TRUE;

@@ -28,13 +28,16 @@ gboolean ds_answer_search(DsExchange *exchange, GError **error)
     guint64 total = 0;
     DsCoverage coverage;
     g_autoptr(GPtrArray) hits = index->search(index, &search, &total, error);
-    if (!hits || !ds_coverage_measure(exchange->project, &coverage, error))
+    g_autofree char *recordings = NULL;
+    if (!hits || !ds_coverage_measure(exchange->project, &coverage, error) ||
+        (!total && !ds_coverage_note_recordings(exchange->project, &recordings, error)))
         return FALSE;
 
     GString *out = g_string_append_c(exchange->body, '{');
     g_autofree char *missing = ds_coverage_missing(&coverage);
     ds_json_member_int(out, "total", (gint64)total);
     ds_json_member(out, "missing", missing);
+    ds_json_member(out, "recordings", recordings);
     const char *typed = ds_exchange_value(exchange, "q", 0);
     if (typed && total > 1 && ds_has_unwritten_or(typed, query))
         g_string_append(out, ",\"anyTerm\":true");

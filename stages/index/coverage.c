@@ -1,6 +1,7 @@
 #include "stages/index/coverage.h"
 
 #include "stages/index/ledger.h"
+#include "store/index/query.h"
 #include "store/jobs/admin.h"
 
 gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError **error)
@@ -36,6 +37,19 @@ gboolean ds_coverage_measure(const DsProject *project, DsCoverage *coverage, GEr
                 coverage->documents[state] = bucket->count;
     }
     return states && (!project->jobs || count_files(project, coverage, error));
+}
+
+gboolean ds_coverage_note_recordings(const DsProject *project, char **note, GError **error)
+{
+    g_autoptr(DsQuery) recordings =
+        ds_query_or(ds_query_term(DS_FIELD_CATEGORY, "AUDIO"), ds_query_term(DS_FIELD_CATEGORY, "VIDEO"));
+    guint64 count = 0;
+    gboolean counted = project->index->count(project->index, recordings, &count, error);
+    *note = count ? g_strdup_printf("Not searched: what is said or shown in %" G_GUINT64_FORMAT
+                                    " %s. To list %s, search for: type:audio OR type:video",
+                                    count, count == 1 ? "recording" : "recordings", count == 1 ? "it" : "them")
+                  : NULL;
+    return counted;
 }
 
 static void append_files(GString *line, guint64 count, const char *state)

@@ -14,5 +14,8 @@ gboolean ds_count_waiting_files(const DsProject *project, guint64 *count, GError
 /* The project's index must be open. */
 gboolean ds_coverage_measure(const DsProject *project, DsCoverage *coverage, GError **error);
 
+/* A sentence on the project's audio and video, whose speech no search sees; `*note` is NULL if it has none. */
+gboolean ds_coverage_note_recordings(const DsProject *project, char **note, GError **error);
+
 /* "3 locked, 12 pending, 2 files passed over, 40 files not read yet", or NULL if nothing is missing. */
 char *ds_coverage_missing(const DsCoverage *coverage);

@@ -83,6 +83,7 @@ function results(found, dates) {
         `Not fully searched: ${found.missing}. `,
         element("a", { href: changed({ view: "run" }) }, "See why"),
       ),
+    found.recordings && element("p.notice", found.recordings),
     found.total > 0 && dates,
     element("ol.hits", found.hits.map(hitItem)),
     pager(found),

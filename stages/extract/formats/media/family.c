@@ -1,4 +1,4 @@
-/* Audio and video: their type and their tags. */
+/* Audio and video: their type, their tags and their subtitles. */
 #include "stages/extract/cursor.h"
 #include "stages/extract/formats/families.h"
 #include "stages/extract/formats/media/tags.h"
@@ -19,7 +19,7 @@ static const Kind kinds[] = {
     {"audio/mpeg", "ID3"},
     {"audio/vnd.wave", "RIFF????WAVE"},
     {"audio/vnd.wave", "RF64????WAVE"},
-    {"video/x-msvideo", "RIFF????AVI "},
+    {"video/x-msvideo", "RIFF????AVI ", NULL, ds_tags_read_avi},
     {"audio/x-aiff", "FORM????AIF"},
     {"video/theora", "OggS", "\200theora"},
     {"audio/opus", "OggS", "OpusHead"},
@@ -27,9 +27,9 @@ static const Kind kinds[] = {
     {"audio/ogg", "OggS"},
     {"audio/amr-wb", "#!AMR-WB\n"},
     {"audio/amr", "#!AMR\n"},
-    {"audio/midi", "MThd???\6"},
-    {"audio/basic", ".snd"},
-    {"audio/x-caf", "caff?\1"},
+    {"audio/midi", "MThd???\6", NULL, ds_tags_read_midi},
+    {"audio/basic", ".snd", NULL, ds_tags_read_au},
+    {"audio/x-caf", "caff?\1", NULL, ds_tags_read_caf},
     {"video/webm", "\x1A\x45\xDF\xA3", "webm", ds_tags_read_matroska},
     {"video/x-matroska", "\x1A\x45\xDF\xA3", NULL, ds_tags_read_matroska},
     {"audio/mp4", "????ftypM4A", NULL, ds_tags_read_movie},
@@ -44,6 +44,12 @@ static const Kind kinds[] = {
     {"audio/x-ms-wma", "\x30\x26\xB2\x75\x8E\x66\xCF\x11"},
     {"video/x-flv", "FLV\1"},
 };
+
+/* Streams that are declared in the head, and are not read. */
+static const Kind other_subtitles[] = {{NULL, "RIFF????AVI ", "txts"},
+                                       {NULL, "RIFF????AVI ", "DXSB"},
+                                       {NULL, "OggS", "\200kate"},
+                                       {NULL, "OggS", "\1text"}};
 
 static const Kind mpeg_audio = {"audio/mpeg"}, aac = {"audio/x-aac"}, mpeg_video = {"video/mpeg"};
 
@@ -83,6 +89,7 @@ typedef struct {
     DsReader reader;
     DsSource *source;
     const Kind *kind;
+    gboolean has_other_subtitles;
     DsMetadata *tags;
     DsText *text;
 } Media;
@@ -141,6 +148,8 @@ static DsReader *open_media(DsInput *input, const char *type, GError **error)
 {
     Media *self = g_new(Media, 1);
     *self = (Media){.source = input->source, .kind = kind_of(input), .tags = ds_metadata_new()};
+    for (gsize i = 0; i < G_N_ELEMENTS(other_subtitles); i++)
+        self->has_other_subtitles |= matches(&other_subtitles[i], input);
     return &self->reader;
 }
 
@@ -167,6 +176,12 @@ static void write_tag(DsText *text, const char *key, const char *value)
 static void take_tag(const char *key, const char *value, gpointer data)
 {
     Media *self = data;
+    if (g_str_equal(key, DS_TAG_UNREAD)) {
+        ds_text_problem(self->text,
+                        g_error_new(DS_CAUSE, DS_CAUSE_UNSUPPORTED,
+                                    "%s cannot be read; save them apart, with a program such as ffmpeg", value));
+        return;
+    }
     if (g_str_equal(key, "CREATED"))
         ds_metadata_set_date(self->tags, DS_META_CREATED, value);
     gsize key_size = strcspn(key, ":");
@@ -186,6 +201,8 @@ static gboolean write_tags(DsReader *reader, DsText *text, GError **error)
         ds_tags_read(self->source, take_tag, self);
     if (self->kind->more)
         self->kind->more(self->source, take_tag, self);
+    if (self->has_other_subtitles)
+        take_tag(DS_TAG_UNREAD, "its subtitles", self);
     return TRUE;
 }
 

@@ -2,6 +2,9 @@
 #include "stages/extract/formats/media/tags.h"
 
 #include <taglib/fileref.h>
+#include <taglib/id3v2tag.h>
+#include <taglib/mpegfile.h>
+#include <taglib/synchronizedlyricsframe.h>
 #include <taglib/tfile.h>
 #include <taglib/tiostream.h>
 #include <taglib/tpropertymap.h>
@@ -86,6 +89,28 @@ class SourceStream : public TagLib::IOStream
     Offset offset = 0;
 };
 
+/* These are no property. Each piece is a syllable, a word or a line, and brings its own spaces. */
+void read_timed_lyrics(TagLib::File *file, DsTagFunc found, gpointer data)
+{
+    auto *mpeg = dynamic_cast<TagLib::MPEG::File *>(file);
+    if (!mpeg || !mpeg->hasID3v2Tag())
+        return;
+    for (auto *frame : mpeg->ID3v2Tag()->frameList("SYLT")) {
+        const auto *lyrics = dynamic_cast<TagLib::ID3v2::SynchronizedLyricsFrame *>(frame);
+        if (!lyrics)
+            continue;
+        TagLib::String joined;
+        TagLib::StringList pieces;
+        bool has_breaks = false;
+        for (const auto &piece : lyrics->synchedText()) {
+            has_breaks |= piece.text.stripWhiteSpace() != piece.text;
+            joined += piece.text;
+            pieces.append(piece.text);
+        }
+        found("LYRICS", (has_breaks ? joined : pieces.toString("\n")).toCString(true), data);
+    }
+}
+
 } // namespace
 
 void ds_tags_read(DsSource *source, DsTagFunc found, gpointer data)
@@ -98,6 +123,7 @@ void ds_tags_read(DsSource *source, DsTagFunc found, gpointer data)
         for (const auto &value : values)
             found(key.toCString(true), value.toCString(true), data);
     }
+    read_timed_lyrics(file.file(), found, data);
     if (file.audioProperties() && file.audioProperties()->lengthInSeconds())
         found("DURATION", std::to_string(file.audioProperties()->lengthInSeconds()).c_str(), data);
 }

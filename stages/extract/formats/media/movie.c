@@ -1,35 +1,28 @@
-/* Tags in the boxes of MP4 and QuickTime (ISO 14496-12), and in the elements of Matroska (RFC 9559). */
+/* Tags and subtitles in the boxes of MP4 and QuickTime (ISO 14496-12). */
 #include "stages/extract/cursor.h"
 #include "stages/extract/formats/media/tags.h"
+#include "stages/extract/formats/plain/charset.h"
 
 enum {
     LONGEST_VALUE = 64 << 10,
+    LONGEST_TRACK = 16 << 20, /* of its tables */
     DEEPEST = 8,
     MOST_PARTS = 100000,
 };
 
-static const gint64 quicktime_epoch = -2082844800, matroska_epoch = 978307200;
+static const gint64 quicktime_epoch = -2082844800;
 
 typedef struct {
     DsSource *source;
     DsTagFunc found;
     gpointer data;
     guint parts;
-    char *tag_name;
 } Walk;
 
 static void tell_text(const Walk *walk, const char *key, DsCursor text)
 {
     g_autofree char *value = g_strndup((const char *)text.data, text.size);
     walk->found(key, value, walk->data);
-}
-
-static void tell_time(const Walk *walk, gint64 unix_seconds)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_seconds);
-    g_autofree char *value = time ? g_date_time_format_iso8601(time) : NULL;
-    if (value)
-        walk->found("CREATED", value, walk->data);
 }
 
 /* QuickTime's own text items: a size, a language and the text. */
@@ -103,6 +96,85 @@ static void read_keyed_items(const Walk *walk, DsCursor meta)
     }
 }
 
+/* The body of the box at a path such as "mdiaminf", or an empty cursor. */
+static DsCursor find_box(DsCursor boxes, const char *path)
+{
+    while (ds_cursor_left(&boxes)) {
+        guint32 type;
+        DsCursor body = next_box(&boxes, &type), wanted = ds_cursor(path, 4);
+        if (type == ds_cursor_u32_be(&wanted))
+            return path[4] ? find_box(body, path + 4) : body;
+    }
+    return ds_cursor(NULL, 0);
+}
+
+/* 3GPP TS 26.245, 5.17, which QuickTime's text shares: a length, the text, and then styles. */
+static void read_text_sample(const Walk *walk, guint64 offset, guint32 size)
+{
+    g_autoptr(GBytes) bytes = ds_source_slice(walk->source, offset, MIN(size, LONGEST_VALUE));
+    DsCursor sample = ds_cursor_of(bytes);
+    DsCursor text = ds_cursor_sub(&sample, ds_cursor_u16_be(&sample));
+    if (!text.size)
+        return;
+    gboolean is_utf8 = g_utf8_validate_len((const char *)text.data, text.size, NULL);
+    g_autofree char *utf8 = ds_charset_to_utf8(text.data, text.size, is_utf8 ? DS_UTF8 : NULL);
+    ds_tags_tell_subtitle(utf8, walk->found, walk->data);
+}
+
+/* Past a table's version and flags. */
+static DsCursor find_table(DsCursor boxes, const char *type)
+{
+    DsCursor table = find_box(boxes, type);
+    ds_cursor_skip(&table, 4);
+    return table;
+}
+
+/* Sections 8.7.3 to 8.7.5. Returns FALSE unless the tables list samples, and all are there. */
+static gboolean read_text_samples(const Walk *walk, DsCursor tables)
+{
+    DsCursor sizes = find_table(tables, "stsz"), runs = find_table(tables, "stsc"), wide = find_table(tables, "co64");
+    DsCursor chunks = wide.size ? wide : find_table(tables, "stco");
+    guint32 common_size = ds_cursor_u32_be(&sizes), left = ds_cursor_u32_be(&sizes), in_chunk = 0;
+    guint64 room = walk->source->size; /* samples do not overlap */
+    gboolean has_samples = left > 0;
+    ds_cursor_skip(&runs, 4); /* their count */
+    ds_cursor_skip(&chunks, 4);
+    for (guint32 chunk = 1, next_run = ds_cursor_u32_be(&runs); left && ds_cursor_left(&chunks); chunk++) {
+        if (chunk == next_run) {
+            in_chunk = ds_cursor_u32_be(&runs);
+            ds_cursor_skip(&runs, 4); /* sample description */
+            next_run = ds_cursor_u32_be(&runs);
+        }
+        guint64 offset = wide.size ? ds_cursor_u64_be(&chunks) : ds_cursor_u32_be(&chunks);
+        for (guint32 i = 0; i < in_chunk && left; i++, left--) {
+            guint32 size = common_size ? common_size : ds_cursor_u32_be(&sizes);
+            if (sizes.overrun || size > room || offset > walk->source->size - size)
+                return FALSE;
+            read_text_sample(walk, offset, size);
+            offset += size;
+            room -= size;
+        }
+    }
+    return has_samples && !left;
+}
+
+static void read_track(const Walk *walk, guint64 offset, guint64 size)
+{
+    static const char *const text_handlers[] = {"sbtl", "text", "subt", "clcp", "subp"};
+    g_autoptr(GBytes) bytes = ds_source_slice(walk->source, offset, MIN(size, LONGEST_TRACK));
+    DsCursor handler = find_table(ds_cursor_of(bytes), "mdiahdlr"),
+             tables = find_box(ds_cursor_of(bytes), "mdiaminfstbl");
+    ds_cursor_skip(&handler, 4);
+    gboolean is_text = FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(text_handlers) && !is_text; i++)
+        is_text = ds_cursor_match(&handler, text_handlers[i], 4);
+    DsCursor entry = find_table(tables, "stsd");
+    ds_cursor_skip(&entry, 8); /* the count of entries, and the size of the first */
+    gboolean is_plain = ds_cursor_match(&entry, "tx3g", 4) || ds_cursor_match(&entry, "text", 4);
+    if (is_text && !(is_plain && read_text_samples(walk, tables)))
+        walk->found(DS_TAG_UNREAD, "its subtitles", walk->data);
+}
+
 static void read_box(const Walk *walk, const guint8 *type, guint64 offset, guint64 size)
 {
     g_autoptr(GBytes) bytes = ds_source_slice(walk->source, offset, MIN(size, LONGEST_VALUE));
@@ -110,7 +182,7 @@ static void read_box(const Walk *walk, const guint8 *type, guint64 offset, guint
     if (memcmp(type, "mvhd", 4) == 0) {
         guint64 seconds = ds_cursor_u32_be(&body) >> 24 ? ds_cursor_u64_be(&body) : ds_cursor_u32_be(&body);
         if (seconds)
-            tell_time(walk, quicktime_epoch + (gint64)(seconds & G_MAXINT64));
+            ds_tags_tell_time(quicktime_epoch + (gint64)(seconds & G_MAXINT64), walk->found, walk->data);
     } else if (memcmp(type, "meta", 4) == 0) {
         read_keyed_items(walk, body);
     } else {
@@ -130,6 +202,8 @@ static void walk_boxes(Walk *walk, guint64 offset, guint64 end, guint depth)
             return;
         if ((memcmp(type, "moov", 4) == 0 || memcmp(type, "udta", 4) == 0) && depth < DEEPEST)
             walk_boxes(walk, offset + box.offset, offset + size, depth + 1);
+        else if (depth && memcmp(type, "trak", 4) == 0)
+            read_track(walk, offset + box.offset, size - box.offset);
         else if (depth)
             read_box(walk, type, offset + box.offset, size - box.offset);
         offset += size;
@@ -139,62 +213,4 @@ static void walk_boxes(Walk *walk, guint64 offset, guint64 end, guint depth)
 void ds_tags_read_movie(DsSource *source, DsTagFunc found, gpointer data)
 {
     walk_boxes(&(Walk){source, found, data}, 0, source->size, 0);
-}
-
-/* RFC 8794, 4. An id keeps the bit that marks its length. */
-static guint64 read_vint(DsCursor *cursor, gboolean is_id)
-{
-    guint8 first = ds_cursor_u8(cursor);
-    guint more = 8 - g_bit_storage(first);
-    guint64 value = is_id ? first : first & (0x7F >> more);
-    cursor->overrun |= !first;
-    while (more--)
-        value = value << 8 | ds_cursor_u8(cursor);
-    return value;
-}
-
-static void walk_elements(Walk *walk, guint64 offset, guint64 end, guint depth)
-{
-    enum {
-        SEGMENT = 0x18538067,
-        INFO = 0x1549A966,
-        TITLE = 0x7BA9,
-        DATE = 0x4461,
-        TAGS = 0x1254C367,
-        TAG = 0x7373,
-        SIMPLE_TAG = 0x67C8,
-        TAG_NAME = 0x45A3,
-        TAG_STRING = 0x4487,
-    };
-    while (offset < end && walk->parts++ < MOST_PARTS) {
-        guint8 bytes[16];
-        DsCursor header =
-            ds_cursor(bytes, ds_source_read(walk->source, bytes, MIN(sizeof bytes, end - offset), offset));
-        guint64 id = read_vint(&header, TRUE), size = read_vint(&header, FALSE);
-        if (header.overrun)
-            return;
-        offset += header.offset;
-        size = MIN(size, end - offset);
-        gboolean is_value = id == TITLE || id == DATE || id == TAG_NAME || id == TAG_STRING;
-        g_autoptr(GBytes) body = is_value ? ds_source_slice(walk->source, offset, MIN(size, LONGEST_VALUE)) : NULL;
-        DsCursor value = ds_cursor_of(body);
-        if ((id == SEGMENT || id == INFO || id == TAGS || id == TAG || id == SIMPLE_TAG) && depth < DEEPEST) {
-            walk_elements(walk, offset, offset + size, depth + 1);
-        } else if (id == TAG_NAME) {
-            g_free(walk->tag_name);
-            walk->tag_name = g_ascii_strup((const char *)value.data, (gssize)value.size);
-        } else if (id == DATE) {
-            tell_time(walk, matroska_epoch + (gint64)ds_cursor_u64_be(&value) / 1000000000);
-        } else if (id == TITLE || (id == TAG_STRING && walk->tag_name)) {
-            tell_text(walk, id == TITLE ? "TITLE" : walk->tag_name, value);
-        }
-        offset += size;
-    }
-}
-
-void ds_tags_read_matroska(DsSource *source, DsTagFunc found, gpointer data)
-{
-    Walk walk = {source, found, data};
-    walk_elements(&walk, 0, source->size, 0);
-    g_free(walk.tag_name);
 }
