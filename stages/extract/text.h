@@ -35,6 +35,7 @@ typedef struct {
     guint width, height, stride;
     guint x_dpi, y_dpi; /* 0 when not known */
     GBytes *pixels;
+    struct Pix *hues; /* see formats/image/hues.h; NULL for none */
 } DsRaster;
 
 /* Either an image file or something to draw. The callbacks run before ds_text_picture() returns, or not at all: the

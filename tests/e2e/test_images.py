@@ -5,7 +5,7 @@ import struct
 import zlib
 
 import pytest
-from PIL import Image, ImageOps, PngImagePlugin
+from PIL import Image, ImageDraw, ImageFont, ImageOps, PngImagePlugin
 from samples import scan
 
 MARKER = "Harbour ledger 4417"
@@ -69,6 +69,18 @@ def test_every_format_is_known_by_its_content_and_read(ds, data):
         for name, d in extracted(ds, data, files).items()
     }
     assert found == {name: (f"image/{name.split()[0]}", MARKER, "read", "600") for name in files}
+
+
+def test_white_and_black_letters_on_nothing_are_both_read(ds, data):
+    both = Image.new("RGBA", (600, 280), "black")
+    both.paste("white", (0, 140, 600, 280))
+    letters = Image.new("L", both.size)
+    letters.paste(ImageOps.invert(picture()))
+    letters.paste(ImageOps.invert(picture("Second line")), (0, 140))
+    both.putalpha(letters)
+    assert (
+        extracted(ds, data, {"both": saved(both, "PNG")})["both"]["content"].split() == f"{MARKER} Second line".split()
+    )
 
 
 def test_exif_orientation_is_applied_mirrors_included(ds, data):
@@ -172,6 +184,23 @@ def test_a_png_chunk_that_claims_gigabytes_is_damage(ds, data):
     whole = saved(picture(), "PNG")
     document = extracted(ds, data, {"png": whole[:33] + b"\x7f\0\0\0sPLT" + whole[33:]})["png"]
     assert "PNG: read beyond end of data" in document["ds"]["reason"]
+
+
+def test_a_photoshop_file_without_a_merged_picture_is_a_gap(ds, data):
+    def psd(is_merged, image):
+        resources = b"8BIM\4\x21\0\0" + struct.pack(">IIBx", 5, 1, is_merged)
+        header = b"8BPS" + struct.pack(">H6xHIIHHII", 1, 1, image.height, image.width, 8, 1, 0, len(resources))
+        return header + resources + bytes(6) + image.tobytes()
+
+    found = extracted(ds, data, {"merged": psd(True, picture()), "layers": psd(False, picture(" "))})
+    assert found["merged"]["content"] == MARKER
+    assert "Maximize Compatibility" in found["layers"]["ds"]["reason"]
+
+
+def test_a_strip_as_low_as_its_letters_is_read(ds, data):
+    strip = Image.new("L", (260, 7), 255)
+    ImageDraw.Draw(strip).text((2, -2), "ZORVATH HOLDINGS", font=ImageFont.truetype("DejaVuSans.ttf", 8), fill=0)
+    assert extracted(ds, data, {"strip": saved(strip, "PNG")})["strip"]["content"] == "ZORVATH HOLDINGS"
 
 
 def test_an_icon_is_not_decoded(ds, data):

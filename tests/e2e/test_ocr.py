@@ -1,5 +1,6 @@
 """Difficult pages, scripts and models."""
 
+import math
 import random
 import struct
 from pathlib import Path
@@ -226,3 +227,132 @@ def nested_deeper(model):
 def test_a_model_that_our_recogniser_does_not_cover_is_run_by_tesseract(ds, data, models):
     env = models(eng=nested_deeper((INSTALLED / "eng.traineddata").read_bytes()))
     assert read(ds, data, {"page": page()}, env=env)["page"]["content"].split("\n") == ENGLISH
+
+
+def outcomes(documents):
+    return {name: (d["content"].split(), d["ds"]["state"]) for name, d in documents.items()}
+
+
+def coloured(paper, ink, size=36):
+    """Black print on white, over a line in colours."""
+    sheet = Image.new("RGB", (1100, 360), "white")
+    sheet.paste(paper, (0, 190, 1100, 360))
+    return write(write(sheet, 60, 40, ENGLISH[:2], ink="black"), 60, 240, ENGLISH[2:3], size, ink)
+
+
+def test_print_that_differs_from_its_ground_in_hue_alone_is_read(ds, data):
+    red_on_green = coloured((0, 140, 0), (255, 0, 0))
+    red_on_green.save(data / "palette.gif")
+    red_on_green.save(data / "scan.pdf", resolution=200)
+    red_on_green.convert("P").save(data / "drawn.pdf", resolution=200)
+    for subsampling in range(3):
+        red_on_green.save(data / f"{subsampling}.jpg", quality=90, subsampling=subsampling)
+    images = {
+        "red on green": red_on_green,
+        "yellow on white": coloured("white", "yellow"),
+        "olive on blue": coloured((90, 90, 200), (110, 110, 0), 16),
+        "turned": red_on_green.rotate(90, expand=True),
+    }
+    found = outcomes(read(ds, data, images))
+    assert len(found) == 10 and found == dict.fromkeys(found, (" ".join(ENGLISH[:3]).split(), "read"))
+
+
+def test_pale_print_that_shows_in_grey_and_in_hue_is_given_once(ds, data):
+    sheet = write(Image.new("RGB", (1100, 240), "white"), 60, 60, ENGLISH[:2], ink="yellow")
+    assert read(ds, data, {"pale": sheet})["pale"]["content"].split("\n") == ENGLISH[:2]
+
+
+def test_scans_that_are_alike_in_grey_do_not_share_their_words(ds, data):
+    for word in ("Harbour", "Zorvath"):
+        # Both colours are 75 in grey, and the letters have no soft edge.
+        letters = write(Image.new("1", (400, 160)), 40, 40, [word], 60, ink=1).convert("L").point(lambda v: v > 0)
+        letters.putpalette([0, 150, 0, 250, 0, 0] * 128)
+        letters.save(data / f"{word}.pdf", resolution=72)
+    assert sorted(d["content"] for d in ds.lines("extract", data)) == ["Harbour", "Zorvath"]
+
+
+def test_letters_that_fill_a_poster_are_read(ds, data):
+    poster = write(Image.new("L", (3100, 1100), 230), 100, 0, ["Harbour"], 700, ink=30)
+    images = {
+        "poster": poster,
+        "photograph": Image.blend(poster.filter(ImageFilter.BoxBlur(10)), grain(poster.size), 0.15),
+        "with a caption": write(poster.copy(), 100, 950, ENGLISH[:1], 60),
+    }
+    expected = dict.fromkeys(images, (["Harbour"], "read"))
+    expected["with a caption"] = ([*ENGLISH[0].split(), "Harbour"], "read")
+    assert outcomes(read(ds, data, images)) == expected
+
+
+def with_fine_print(size):
+    """Under a heading that is easily read."""
+    sheet = write(Image.new("L", (2000, 800), 255), 60, 40, ["Terms of the contract"], 100)
+    write(sheet, 60, 400, [f"{ENGLISH[i]} {ENGLISH[i + 1]}" for i in (0, 2, 4)], size * 4)
+    return sheet.resize((500, 200), Image.Resampling.LANCZOS)
+
+
+def test_fine_print_is_enlarged_or_else_a_gap(ds, data):
+    found = read(ds, data, {"small": with_fine_print(7), "specks": with_fine_print(3)})
+    markers = ["Terms", "trustees", "transfer", "Zorvath", "minutes", "ledger"]
+    assert [marker for marker in markers if found["small"]["content"].count(marker) != 1] == []
+    assert found["specks"]["content"].startswith("Terms of the contract")
+    assert "too small" in found["specks"]["ds"]["reason"]
+
+
+def naming(words):
+    return page([*ENGLISH[:3], words, *ENGLISH[3:]])
+
+
+def test_a_few_words_in_a_missing_script_are_a_gap(ds, data, models):
+    images = {
+        "greek": naming("It was paid to Τράπεζα Κύπρου in March,"),
+        "arabic": naming("It was paid to شركة الميناء in March,"),
+        "cyrillic": naming("It was paid to Сергей Морозов in March,"),
+        "alone": naming("Газпром"),
+        "latin": naming("It was paid to McKenna of Xqyvrel GmbH, “mitres,” by iPhone,"),
+    }
+    found = {name: d["ds"].get("reason", "") for name, d in read(ds, data, images, env=models("eng")).items()}
+    assert found.pop("latin") == ""
+    assert [name for name, reason in found.items() if "add the language of their script" not in reason] == []
+
+
+def test_a_few_words_in_an_installed_script_are_read(ds, data, models):
+    lines = ["It was paid to Сергей Морозов in March,", "It was paid to Иван Петров in March,", "Газпром"]
+    found = read(ds, data, {f"{i}": naming(line) for i, line in enumerate(lines)}, env=models("eng", "rus"))
+    assert [(found[name]["content"].split("\n")[3], found[name]["ds"]["state"]) for name in sorted(found)] == [
+        (line, "read") for line in lines
+    ]
+
+
+def scrawl(image, top, lines, right=1000):
+    """Loops of uneven height, joined into words."""
+    pen, chance = ImageDraw.Draw(image), random.Random(top)
+    for y in range(top, top + 80 * lines, 80):
+        x = 60
+        while x < right:
+            points = []
+            for _ in range(chance.randint(2, 8)):
+                height, width = 16 * chance.choice([1, 1, 1, 2.3, -1.5]), chance.uniform(9, 16)
+                loop = chance.uniform(0, 5)
+                for step in range(14):
+                    rise = height * (1 - math.cos(step * math.tau / 14)) / 2
+                    points.append((x + width * step / 14 + loop * math.sin(step * math.tau / 14) + rise / 3, y - rise))
+                x += width
+            pen.line(points, 0, 2, "curve")
+            x += 22
+    return image
+
+
+def test_handwriting_is_a_gap_and_a_signature_is_not(ds, data, models):
+    letter = page([*ENGLISH, "", "", "", ""])
+    images = {
+        "note": scrawl(letter.copy(), 520, 2),
+        "slanting": scrawl(Image.new("L", (1100, 800), 255), 200, 6).rotate(30, fillcolor=255),
+        "signed": scrawl(letter.copy(), 520, 1, right=280),
+    }
+    found = read(ds, data, images, env=models("eng"))
+    assert {name: d["ds"]["state"] for name, d in found.items()} == {
+        "note": "partial",
+        "slanting": "partial",
+        "signed": "read",
+    }
+    assert found["note"]["content"].split("\n")[: len(ENGLISH)] == ENGLISH

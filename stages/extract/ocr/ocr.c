@@ -8,6 +8,7 @@
 #include "stages/extract/ocr/models.h"
 #include "stages/extract/ocr/page.h"
 #include "stages/extract/ocr/scripts.h"
+#include "stages/extract/ocr/views.h"
 #include "store/language.h"
 
 #define SECOND_LANGUAGE_MARGIN 6
@@ -110,6 +111,9 @@ static void try_other_languages(DsOcr *ocr, DsPage *page)
         else
             ds_page_try_script(page, *language);
     }
+    for (GStrv language = ocr->languages; *language; language++)
+        if (!is_vertical(*language) && ds_script_of_language(*language) && !g_str_equal(*language, page->language))
+            ds_page_try_script_on_words(page, *language);
 }
 
 static void note_missing_script(DsOcr *ocr, DsPage *page)
@@ -130,25 +134,105 @@ static void note_missing_script(DsOcr *ocr, DsPage *page)
                       ocr->options->languages ? ", and add it to --ocrLanguage" : "");
 }
 
-/* Takes `pix`. */
-static gboolean read_picture(DsOcr *ocr, PIX *pix, DsOcrResult *result, GError **error)
+static void read_page(DsOcr *ocr, DsPage *page)
+{
+    ds_page_orient(page, ocr->languages);
+    ds_page_read_print(page);
+    ds_page_try_thicker(page, ocr->languages);
+    if (!ocr->options->languages && !is_vertical(page->language))
+        read_in_its_own_language(ocr, page);
+    ds_page_arrange(page);
+    try_other_languages(ocr, page);
+}
+
+/* What has been read of a picture, in all its views. */
+typedef struct {
+    GString *text;
+    DsTally tally;
+    DsDoubt doubt;
+} Findings;
+
+static DsDoubt settle_doubts(DsOcr *ocr, DsPage *page)
+{
+    note_missing_script(ocr, page);
+    ds_page_ask_tesseract(page);
+    return ds_page_is_doubtful(page) ? DS_DOUBT_MUCH : ds_page_has_stray_writing(page) ? DS_DOUBT_STRAY : DS_DOUBT_NONE;
+}
+
+static void add_page(Findings *findings, const DsPage *page, DsDoubt doubt)
+{
+    g_autofree char *text = ds_page_text(page);
+    g_string_append_printf(findings->text, "%s%s", findings->text->len && *text ? "\n\n" : "", text);
+    DsTally tally = ds_page_tally(page);
+    findings->tally.characters += tally.characters;
+    findings->tally.confidence += tally.confidence;
+    findings->doubt = MAX(findings->doubt, doubt);
+}
+
+/* The result, of DsPage, has taken the place of some of the page's lines. */
+static GArray *read_fine_print(DsOcr *ocr, DsPage *page, Findings *findings)
+{
+    GArray *views = g_array_new(FALSE, FALSE, sizeof(DsPage));
+    g_array_set_clear_func(views, (GDestroyNotify)ds_page_clear);
+    g_autoptr(GArray) strips = ds_find_fine_strips(page);
+    for (guint i = 0; i < strips->len && ds_engines_running(&ocr->engines); i++) {
+        const DsFineStrip *strip = &g_array_index(strips, DsFineStrip, i);
+        DsPage view = {&ocr->engines};
+        ds_page_set_picture(&view, ds_view_enlarged(page, strip));
+        read_page(ocr, &view);
+        if (!ds_settle_fine_strip(page, strip, &view) ||
+            (view.readings->len && (ds_page_is_doubtful(&view) || ds_page_has_stray_writing(&view))))
+            findings->doubt = DS_DOUBT_TOO_SMALL;
+        ds_pix_replace(&view.pix, NULL);
+        ds_pix_replace(&view.binary, NULL);
+        g_array_append_val(views, view);
+    }
+    return views;
+}
+
+static void add_hues(DsOcr *ocr, PIX *hues, Findings *findings)
+{
+    g_auto(DsPage) view = {&ocr->engines};
+    ds_page_set_picture(&view, pixClone(hues));
+    if (!ds_view_has_word(&view, 0))
+        return;
+    read_page(ocr, &view);
+    gboolean is_print = view.survey.long_chains && view.survey.print_share >= DS_CLEAN_SHARE;
+    gboolean unread = is_print && ds_page_is_doubtful(&view);
+    ds_view_keep_news(&view, findings->text->str);
+    add_page(findings, &view, unread ? DS_DOUBT_STRAY : DS_DOUBT_NONE);
+}
+
+/* Takes `pix`. `hues` may be NULL. */
+static gboolean read_picture(DsOcr *ocr, PIX *pix, PIX *hues, DsOcrResult *result, GError **error)
 {
     gint64 timeout_ms = MIN(ocr->options->timeout_ms, G_MAXINT64 / 2000);
     ocr->engines.deadline = timeout_ms > 0 ? g_get_monotonic_time() + timeout_ms * 1000 : G_MAXINT64;
 
-    g_auto(DsPage) page = {&ocr->engines};
+    g_auto(DsPage) page = {&ocr->engines}, afar = {&ocr->engines};
+    PIX *reduced = ds_view_from_afar(pix);
+    if (reduced)
+        ds_page_set_picture(&afar, reduced);
     ds_page_set_picture(&page, pix);
-    ds_page_orient(&page, ocr->languages);
-    ds_page_read_print(&page);
-    ds_page_try_thicker(&page, ocr->languages);
-    if (!ocr->options->languages && !is_vertical(page.language))
-        read_in_its_own_language(ocr, &page);
-    ds_page_arrange(&page);
-    try_other_languages(ocr, &page);
-    note_missing_script(ocr, &page);
-    ds_page_ask_tesseract(&page);
+    read_page(ocr, &page);
+    if (reduced && ds_view_has_large_print(&page, &afar)) {
+        read_page(ocr, &afar);
+        ds_settle_large_print(&page, &afar);
+    }
 
-    *result = (DsOcrResult){ds_page_text(&page), lround(ds_page_confidence(&page)), ds_page_is_doubtful(&page)};
+    Findings findings = {g_string_new(NULL)};
+    g_autoptr(GArray) fine = read_fine_print(ocr, &page, &findings);
+    add_page(&findings, &page, settle_doubts(ocr, &page));
+    for (guint i = 0; i < fine->len; i++)
+        add_page(&findings, &g_array_index(fine, DsPage, i), DS_DOUBT_NONE);
+    if (afar.readings) {
+        ds_view_keep_news(&afar, findings.text->str);
+        add_page(&findings, &afar, DS_DOUBT_NONE);
+    }
+    if (hues)
+        add_hues(ocr, hues, &findings);
+
+    *result = (DsOcrResult){g_string_free(findings.text, FALSE), lround(ds_tally_mean(findings.tally)), findings.doubt};
     if (!ocr->engines.error)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&ocr->engines.error));
@@ -163,8 +247,9 @@ gboolean ds_ocr_read_image(DsOcr *ocr, GBytes *image, guint frame, DsOcrResult *
         return TRUE;
     }
     g_autoptr(GError) damage = NULL;
-    PIX *pix = ds_image_decode(image, frame, FALSE, ocr->options->max_pixels, &damage);
-    if (pix && !read_picture(ocr, pix, result, error))
+    g_autoptr(PIX) hues = NULL;
+    PIX *pix = ds_image_decode(image, frame, &hues, ocr->options->max_pixels, &damage);
+    if (pix && !read_picture(ocr, pix, hues, result, error))
         return FALSE;
     if (!damage)
         return TRUE;
@@ -184,5 +269,10 @@ gboolean ds_ocr_read_raster(DsOcr *ocr, const DsRaster *raster, DsOcrResult *res
     pixEndianByteSwap(pix);
     pixSetResolution(pix, raster->x_dpi, raster->y_dpi);
     ds_image_square_pixels(&pix);
-    return read_picture(ocr, pix, result, error);
+    g_autoptr(PIX) hues = raster->hues ? pixClone(raster->hues) : NULL;
+    if (hues) {
+        pixSetResolution(hues, raster->x_dpi, raster->y_dpi);
+        ds_image_square_pixels(&hues);
+    }
+    return read_picture(ocr, pix, hues, result, error);
 }

@@ -9,10 +9,18 @@ typedef struct {
     gint64 max_pixels;
 } DsOcrOptions;
 
+/* Why a picture's words are not all there. The later one tells more. */
+typedef enum {
+    DS_DOUBT_NONE,
+    DS_DOUBT_STRAY, /* a few words, or a note */
+    DS_DOUBT_MUCH,  /* a good part of it was probably misread */
+    DS_DOUBT_TOO_SMALL,
+} DsDoubt;
+
 typedef struct {
-    char *text;        /* the caller's to free; "" for a picture without words */
-    int confidence;    /* 0 to 100 */
-    gboolean doubtful; /* it holds text that was probably misread */
+    char *text;     /* the caller's to free; "" for a picture without words */
+    int confidence; /* 0 to 100 */
+    DsDoubt doubt;
 } DsOcrResult;
 
 typedef struct DsOcr DsOcr;

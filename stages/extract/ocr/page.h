@@ -12,6 +12,7 @@ typedef struct {
     gboolean right_to_left;
     gboolean mended;  /* its letters were crossed by rules, or had fallen apart */
     GArray *readings; /* DsReading */
+    GArray *rejected; /* DsReading: once it is arranged, what looks like writing but did not read as text */
 } DsPage;
 
 /* Takes `pix`, or NULL after a step that ran out of memory, in place of the page's picture, and surveys it. */
@@ -35,6 +36,12 @@ void ds_page_try_thicker(DsPage *page, GStrv languages);
 /* Sifts those, adds the lines that they miss, and puts all in reading order. */
 void ds_page_arrange(DsPage *page);
 
+/* Takes the reading's words and puts them in their place, if they are text and beat what is there. */
+gboolean ds_page_offer_text(DsPage *page, DsReading *reading);
+
+/* `originals` are DsReading. The result has a new reading for each. */
+GArray *ds_page_read_rivals(const DsPage *page, gpointer *originals, guint count, const char *language, float widening);
+
 typedef struct {
     const char *language;
     double under;   /* the confidence of a word that makes its line worth reading again */
@@ -48,11 +55,17 @@ void ds_page_read_again(const DsPage *page, GArray *readings, const DsSecondOpin
 /* Replaces the unsure lines that a language of another script is sure of. It gives up if none of the worst few is. */
 void ds_page_try_script(DsPage *page, const char *language);
 
+/* The same for a few strange words in a line, and for the rejected lines. */
+void ds_page_try_script_on_words(DsPage *page, const char *language);
+
 /* Lets Tesseract itself try the lines that are still in doubt. */
 void ds_page_ask_tesseract(DsPage *page);
 
 /* Whether a good part of what looks like print could not be read. */
 gboolean ds_page_is_doubtful(const DsPage *page);
+
+/* Whether it has a few words of print, or a line of other writing, that could not be read. */
+gboolean ds_page_has_stray_writing(const DsPage *page);
 
 /* The name of the script of what was not read surely, if there is much of that; or NULL. */
 const char *ds_page_doubtful_script(const DsPage *page);
@@ -61,4 +74,5 @@ const char *ds_page_doubtful_script(const DsPage *page);
 void ds_page_drop_doubtful(DsPage *page);
 
 char *ds_page_text(const DsPage *page);
+DsTally ds_page_tally(const DsPage *page);
 double ds_page_confidence(const DsPage *page);

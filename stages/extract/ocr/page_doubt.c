@@ -48,8 +48,7 @@ static gboolean has_word_under(const DsWords *words, double confidence)
     return words->len == 0;
 }
 
-/* `originals` are DsReading. The result has a new reading for each. */
-static GArray *read_rivals(const DsPage *page, gpointer *originals, guint count, const char *language, float widening)
+GArray *ds_page_read_rivals(const DsPage *page, gpointer *originals, guint count, const char *language, float widening)
 {
     GArray *rivals = ds_readings_new();
     for (guint i = 0; i < count; i++) {
@@ -81,7 +80,8 @@ void ds_page_read_again(const DsPage *page, GArray *readings, const DsSecondOpin
     for (guint i = 0; i < readings->len; i++)
         if (has_word_under(ds_reading_at(readings, i)->words, opinion->under))
             g_ptr_array_add(unsure, ds_reading_at(readings, i));
-    g_autoptr(GArray) rivals = read_rivals(page, unsure->pdata, unsure->len, opinion->language, opinion->widening);
+    g_autoptr(GArray) rivals =
+        ds_page_read_rivals(page, unsure->pdata, unsure->len, opinion->language, opinion->widening);
     for (guint i = 0; i < unsure->len; i++)
         keep_best(&((DsReading *)unsure->pdata[i])->words, &ds_reading_at(rivals, i)->words, opinion->margin);
 }
@@ -108,7 +108,7 @@ void ds_page_try_script(DsPage *page, const char *language)
     gboolean fits = FALSE;
     for (guint done = 0, count; done < unsure->len && (fits || !done); done += count) {
         count = MIN(unsure->len - done, done ? G_MAXUINT : TRIAL_LINES);
-        g_autoptr(GArray) rivals = read_rivals(page, unsure->pdata + done, count, language, 0);
+        g_autoptr(GArray) rivals = ds_page_read_rivals(page, unsure->pdata + done, count, language, 0);
         for (guint i = 0; i < count; i++) {
             DsWords **words = &((DsReading *)unsure->pdata[done + i])->words,
                     **rival = &ds_reading_at(rivals, i)->words;

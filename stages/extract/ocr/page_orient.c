@@ -2,6 +2,7 @@
 
 #include "stages/extract/cause.h"
 #include "stages/extract/ocr/layout/binarise.h"
+#include "stages/extract/ocr/layout/blobs.h"
 #include "stages/extract/ocr/layout/rules.h"
 #include "stages/extract/ocr/page.h"
 #include "stages/extract/ocr/scripts.h"
@@ -34,7 +35,8 @@ void ds_page_set_picture(DsPage *page, PIX *pix)
         ds_survey(page->binary, &page->survey);
         return;
     }
-    page->survey = (DsSurvey){g_array_new(FALSE, FALSE, sizeof(DsLine))};
+    page->survey = (DsSurvey){g_array_new(FALSE, FALSE, sizeof(DsLine)), g_array_new(FALSE, FALSE, sizeof(DsLine)),
+                              g_array_new(FALSE, FALSE, sizeof(DsBlob))};
     if (!page->engines->error)
         ds_fail_cause(&page->engines->error, DS_CAUSE_MEMORY, "no memory to prepare a picture for OCR");
 }
@@ -52,6 +54,7 @@ void ds_page_clear(DsPage *page)
     pixDestroy(&page->binary);
     ds_survey_clear(&page->survey);
     g_clear_pointer(&page->readings, g_array_unref);
+    g_clear_pointer(&page->rejected, g_array_unref);
 }
 
 typedef struct {

@@ -25,6 +25,11 @@
 #define SETTLED_CONFIDENCE 88
 #define WIDENING 0.2f
 
+/* A chain that is all this looks like writing, whatever the recogniser makes of it. */
+#define WRITING_LIKENESS 3
+#define WRITING_CLEARNESS 0.8f
+#define WRITING_GLYPHS 3
+
 #define OVERLAPPING 0.3f
 #define INSIDE 0.8f
 #define ADVANTAGE 1.03
@@ -203,11 +208,39 @@ static void offer(DsPage *page, DsReading *reading)
     reading->words = NULL;
 }
 
+gboolean ds_page_offer_text(DsPage *page, DsReading *reading)
+{
+    if (is_text(page, reading))
+        offer(page, reading);
+    return !reading->words;
+}
+
 static void offer_text(DsPage *page, GArray *readings)
 {
-    for (guint i = 0; i < readings->len; i++) {
-        if (is_text(page, ds_reading_at(readings, i)))
-            offer(page, ds_reading_at(readings, i));
+    for (guint i = 0; i < readings->len; i++)
+        ds_page_offer_text(page, ds_reading_at(readings, i));
+}
+
+static gboolean is_taken(const DsPage *page, const DsLine *line)
+{
+    float taken = 0;
+    for (guint i = 0; i < page->readings->len; i++)
+        taken += ds_line_overlap(line, &ds_reading_at(page->readings, i)->line);
+    return taken > OVERLAPPING;
+}
+
+/* `print` has words where they were not accepted. */
+static void keep_rejected(DsPage *page, GArray *print)
+{
+    page->rejected = ds_readings_new();
+    for (guint i = 0; i < print->len; i++) {
+        DsReading *reading = ds_reading_at(print, i);
+        const DsLine *line = &reading->line;
+        if (reading->words && line->likeness >= WRITING_LIKENESS && line->clearness >= WRITING_CLEARNESS &&
+            line->glyphs >= WRITING_GLYPHS && ds_line_length(line) >= WRITING_GLYPHS && !is_taken(page, line)) {
+            g_array_append_val(page->rejected, *reading);
+            reading->words = NULL;
+        }
     }
 }
 
@@ -297,6 +330,7 @@ void ds_page_arrange(DsPage *page)
         g_autoptr(GArray) chains = read_chains(page, kind);
         offer_text(page, chains);
     }
+    keep_rejected(page, print);
 }
 
 char *ds_page_text(const DsPage *page)
@@ -320,7 +354,12 @@ char *ds_page_text(const DsPage *page)
     return g_string_free(text, FALSE);
 }
 
+DsTally ds_page_tally(const DsPage *page)
+{
+    return tally_of_all(page->readings);
+}
+
 double ds_page_confidence(const DsPage *page)
 {
-    return ds_tally_mean(tally_of_all(page->readings));
+    return ds_tally_mean(ds_page_tally(page));
 }

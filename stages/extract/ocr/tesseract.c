@@ -170,7 +170,7 @@ DsWords *ds_tesseract_read_line(DsTesseract *tesseract, const char *languages, P
             TessPageIteratorBoundingBox(TessResultIteratorGetPageIterator(at), RIL_WORD, &left, &top, &right,
                                         &bottom)) {
             DsWord word = {ds_word_as_seen(text), (float)left / pixGetWidth(line), (float)right / pixGetWidth(line),
-                           TessResultIteratorConfidence(at, RIL_WORD)};
+                           TessResultIteratorConfidence(at, RIL_WORD), TessResultIteratorWordIsFromDictionary(at)};
             g_array_append_val(words, word);
         }
         TessDeleteText(text);

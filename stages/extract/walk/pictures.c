@@ -1,7 +1,17 @@
 /* Counts an item's pictures in the text pass, and recognises them, through the supervisor's cache, in the OCR pass. */
 #include <string.h>
 
+#include "stages/extract/formats/image/pix.h"
 #include "stages/extract/walk/walk.h"
+
+static char *describe_doubt(const DsOcrResult *result)
+{
+    if (result->doubt == DS_DOUBT_TOO_SMALL)
+        return g_strdup("some print is too small for OCR; look at it, or find a sharper copy");
+    if (result->doubt == DS_DOUBT_STRAY)
+        return g_strdup("OCR could not read some words; look at them, or add the language of their script");
+    return g_strdup_printf("OCR read it with a confidence of only %d%%", result->confidence);
+}
 
 /* The record that the cache keeps for a picture. */
 static GBytes *pack_result(const DsOcrResult *result, const GError *error)
@@ -13,8 +23,8 @@ static GBytes *pack_result(const DsOcrResult *result, const GError *error)
     if (error) {
         ds_record_string(&record, "cause", ds_cause_name(ds_cause_of(error)));
         ds_record_string(&record, "reason", error->message);
-    } else if (result->doubtful) {
-        g_autofree char *reason = g_strdup_printf("OCR read it with a confidence of only %d%%", result->confidence);
+    } else if (result->doubt) {
+        g_autofree char *reason = describe_doubt(result);
         ds_record_string(&record, "cause", ds_cause_name(DS_CAUSE_OCR_CONFIDENCE));
         ds_record_string(&record, "reason", reason);
     }
@@ -87,6 +97,7 @@ static GBytes *recognise(DsPictures *pictures, const DsPicture *picture, gboolea
         bytes = picture->load(picture->data, &error);
     else if (picture->draw(picture->data, &raster, &error))
         bytes = raster.pixels;
+    g_autoptr(PIX) hues = raster.hues;
     if (!bytes)
         return pack_result(&result, error);
 
@@ -97,7 +108,10 @@ static GBytes *recognise(DsPictures *pictures, const DsPicture *picture, gboolea
         pictures->last_hash = key_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL, 0);
     }
     guint64 shape[] = {picture->frame, raster.width, raster.stride, raster.x_dpi, raster.y_dpi};
-    g_autofree char *key = key_of(pictures->last_hash, strlen(pictures->last_hash), shape, G_N_ELEMENTS(shape));
+    g_autofree char *of_hues =
+        hues ? key_of(pixGetData(hues), (gsize)4 * pixGetWpl(hues) * pixGetHeight(hues), NULL, 0) : NULL;
+    g_autofree char *hashes = g_strconcat(pictures->last_hash, of_hues, NULL);
+    g_autofree char *key = key_of(hashes, strlen(hashes), shape, G_N_ELEMENTS(shape));
     *lasting = TRUE;
     GBytes *packed = ask(walker, DS_FRAME_CLAIM_OCR, key);
     if (packed)

@@ -13,6 +13,7 @@
 typedef struct {
     guint frame;          /* given: the one to describe */
     DsMetadata *metadata; /* given: takes comments and the like. NULL when only pixels are wanted */
+    PIX **hues;           /* given, or NULL: takes them (hues.h) from a codec that decodes colour straight to grey */
 
     guint frames;  /* 0 where a format has only one */
     guint moments; /* the pictures of an animation, whether or not they count as frames */
@@ -20,6 +21,7 @@ typedef struct {
     guint bits;        /* a sample */
     guint orientation; /* as in TIFF, 1 to 8; 0 leaves it to `exif` */
     guint x_dpi, y_dpi;
+    gboolean only_layers; /* a Photoshop file whose merged picture is a stand-in */
     gboolean has_clear_colour;
     guint8 clear_colour; /* its place in the palette */
     DsCursor exif;       /* from its TIFF header */

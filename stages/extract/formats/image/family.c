@@ -7,7 +7,7 @@
 #include "stages/extract/formats/image/xmp.h"
 
 /* Icons, spacers and rules have no room for a word. */
-#define MIN_SHORT_SIDE 8
+#define MIN_SHORT_SIDE 6
 #define MIN_LONG_SIDE 33
 
 typedef struct {
@@ -82,7 +82,7 @@ static GBytes *raster_page_image(DsReader *reader, guint page, guint width, GErr
 {
     Raster *raster = (Raster *)reader;
     g_autoptr(GError) fault = NULL;
-    g_autoptr(PIX) pix = ds_image_decode(raster->file, page, TRUE, raster->max_pixels, &fault);
+    g_autoptr(PIX) pix = ds_image_decode(raster->file, page, NULL, raster->max_pixels, &fault);
     if (!pix) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;

@@ -2,8 +2,12 @@
 
 #include "stages/extract/formats/image/codec.h"
 #include "stages/extract/formats/image/exif.h"
+#include "stages/extract/formats/image/hues.h"
 
 #define LIGHT 200
+#define GREY 128
+#define MIN_CONTRAST 60
+#define MUCH_HIDDEN 0.15 /* more than the pale fringe of letters that were drawn on white */
 
 gboolean ds_image_check_size(guint64 width, guint64 height, gint64 max_pixels, GError **error)
 {
@@ -24,7 +28,29 @@ void ds_image_square_pixels(PIX **pix)
     ds_pix_replace(pix, pixScaleGeneral(smooth, (float)finer / x_dpi, (float)finer / y_dpi, 0, 0));
 }
 
-/* Puts the picture on white, or on black if it is light itself, as a logo made for a dark page is. */
+/* The share of the picture's opaque runs that would not show on a ground of this grey. */
+static double hidden_share(PIX *pix, int ground)
+{
+    double runs = 0, hidden = 0;
+    for (int y = 0, width = pixGetWidth(pix); y < pixGetHeight(pix); y++) {
+        const l_uint32 *row = ds_pix_row(pix, y);
+        for (int x = 0, length = 0, contrast = 0; x <= width; x++) {
+            if (x < width && GET_DATA_BYTE(row + x, L_ALPHA_CHANNEL) >= GREY) {
+                for (int channel = COLOR_RED; channel <= COLOR_BLUE; channel++)
+                    contrast = MAX(contrast, ABS(GET_DATA_BYTE(row + x, channel) - ground));
+                length++;
+            } else if (length) {
+                runs++;
+                hidden += contrast < MIN_CONTRAST;
+                length = contrast = 0;
+            }
+        }
+    }
+    return hidden / MAX(runs, 1);
+}
+
+/* Puts the picture on white, or on black if it is light itself, as a logo made for a dark page is; or on grey if either
+ * would hide a good part of it. */
 static PIX *flatten_alpha(PIX *pix)
 {
     guint64 light = 0, weight = 0;
@@ -37,8 +63,13 @@ static PIX *flatten_alpha(PIX *pix)
             weight += alpha;
         }
     }
-    gboolean opaque = weight == 255ULL * width * height;
-    return opaque ? pixClone(pix) : pixAlphaBlendUniform(pix, light > LIGHT * weight ? 0 : 0xffffff00);
+    if (weight == 255ULL * width * height)
+        return pixClone(pix);
+    int ground = light > LIGHT * weight ? 0 : 255;
+    double hidden = hidden_share(pix, ground);
+    if (hidden > MUCH_HIDDEN && hidden_share(pix, GREY) < hidden / 2)
+        ground = GREY;
+    return pixAlphaBlendUniform(pix, ground * 0x01010100U);
 }
 
 static void turn_upright(PIX **pix, guint orientation)
@@ -56,7 +87,16 @@ static void turn_upright(PIX **pix, guint orientation)
         pixFlipLR(*pix, *pix);
 }
 
-PIX *ds_image_decode(GBytes *file, guint frame, gboolean colour, gint64 max_pixels, GError **error)
+static void set_right(PIX **pix, const DsImage *image)
+{
+    if (!*pix)
+        return;
+    pixSetResolution(*pix, MIN(image->x_dpi, G_MAXUINT16), MIN(image->y_dpi, G_MAXUINT16));
+    ds_image_square_pixels(pix);
+    turn_upright(pix, image->orientation ? image->orientation : ds_exif_orientation(image->exif));
+}
+
+PIX *ds_image_decode(GBytes *file, guint frame, PIX **hues, gint64 max_pixels, GError **error)
 {
     setMsgSeverity(L_SEVERITY_NONE);
     const DsImageCodec *codec = ds_image_codec(ds_cursor_of(file), NULL);
@@ -64,25 +104,23 @@ PIX *ds_image_decode(GBytes *file, guint frame, gboolean colour, gint64 max_pixe
         ds_fail_cause(error, DS_CAUSE_UNSUPPORTED, "a picture is in an unknown format");
         return NULL;
     }
-    DsImage image = {.frame = frame};
+    DsImage image = {.frame = frame, .hues = hues};
     if (!ds_image_inspect(codec, ds_cursor_of(file), &image, error) ||
         !ds_image_check_size(image.width, image.height, max_pixels, error))
         return NULL;
 
     g_autoptr(GError) fault = NULL;
-    PIX *pix = codec->decode(&image, colour, &fault);
+    PIX *pix = codec->decode(&image, !hues, &fault);
     if (!pix && !fault)
         ds_fail_cause(&fault, DS_CAUSE_DAMAGED, "the image's pixels cannot be decoded");
 
     if (pix && pixGetDepth(pix) == 32 && pixGetSpp(pix) == 4)
         ds_pix_replace(&pix, flatten_alpha(pix));
     if (pix && (pixGetColormap(pix) || (pixGetDepth(pix) != 1 && pixGetDepth(pix) != 8)))
-        ds_pix_replace(&pix, colour ? pixConvertTo32(pix) : pixConvertTo8(pix, FALSE));
-    if (pix) {
-        pixSetResolution(pix, MIN(image.x_dpi, G_MAXUINT16), MIN(image.y_dpi, G_MAXUINT16));
-        ds_image_square_pixels(&pix);
-        turn_upright(&pix, image.orientation ? image.orientation : ds_exif_orientation(image.exif));
-    }
+        ds_pix_replace(&pix, hues ? ds_grey_and_hues(pix, hues) : pixConvertTo32(pix));
+    set_right(&pix, &image);
+    if (hues)
+        set_right(hues, &image);
     if (!pix && !fault)
         ds_fail_cause(&fault, DS_CAUSE_MEMORY, "no memory for an image of %u by %u pixels", image.width, image.height);
     if (fault)

@@ -1,10 +1,12 @@
-/* JPEG (ITU-T T.81, annex B) with JFIF. It is decoded straight to grey, which spares the colour planes' work. */
+/* JPEG (ITU-T T.81, annex B) with JFIF. For OCR its planes are taken as they are stored, and never mixed into colours.
+ */
 #include <setjmp.h>
 #include <stdio.h>
 
 #include <jerror.h>
 #include <jpeglib.h>
 
+#include "stages/extract/formats/image/hues.h"
 #include "stages/extract/formats/image/psd.h"
 
 enum {
@@ -68,6 +70,8 @@ typedef struct {
     jmp_buf escape;
     GError *error;
     PIX *pix;
+    PIX *blue, *red; /* beside a grey `pix` */
+    int x_step, y_step;
 } Decoder;
 
 static void note_fault(j_common_ptr jpeg)
@@ -103,6 +107,42 @@ static void inks_to_rgb(l_uint32 *row, guint width, gboolean inverted)
     }
 }
 
+/* Whether it is YCbCr with its lightness at full size, and both colour differences sampled alike. */
+static gboolean has_usual_planes(const struct jpeg_decompress_struct *jpeg)
+{
+    const jpeg_component_info *planes = jpeg->comp_info;
+    return jpeg->jpeg_color_space == JCS_YCbCr && planes[0].h_samp_factor != 3 && planes[0].v_samp_factor != 3 &&
+           planes[1].h_samp_factor * planes[1].v_samp_factor * planes[2].h_samp_factor * planes[2].v_samp_factor == 1;
+}
+
+static void read_planes(Decoder *decoder)
+{
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    jpeg->raw_data_out = TRUE;
+    jpeg_start_decompress(jpeg);
+    decoder->x_step = jpeg->max_h_samp_factor;
+    decoder->y_step = jpeg->max_v_samp_factor;
+    PIX **planes[] = {&decoder->pix, &decoder->blue, &decoder->red};
+    JSAMPARRAY strips[G_N_ELEMENTS(planes)];
+    for (gsize i = 0; i < G_N_ELEMENTS(planes); i++) {
+        const jpeg_component_info *plane = &jpeg->comp_info[i];
+        *planes[i] = ds_image_canvas(plane->downsampled_width, plane->downsampled_height, 8,
+                                     decoder->error ? NULL : &decoder->error);
+        if (!*planes[i])
+            return;
+        strips[i] = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, plane->width_in_blocks * DCTSIZE,
+                                            plane->v_samp_factor * DCTSIZE);
+    }
+    for (int strip = 0; jpeg->output_scanline < jpeg->output_height; strip++) {
+        jpeg_read_raw_data(jpeg, strips, jpeg->max_v_samp_factor * DCTSIZE);
+        for (gsize i = 0; i < G_N_ELEMENTS(planes); i++) {
+            int rows = jpeg->comp_info[i].v_samp_factor * DCTSIZE;
+            for (int y = strip * rows; y < MIN((strip + 1) * rows, pixGetHeight(*planes[i])); y++)
+                memcpy(ds_pix_row(*planes[i], y), strips[i][y % rows], pixGetWidth(*planes[i]));
+        }
+    }
+}
+
 static void decompress(Decoder *decoder, DsCursor file, gboolean colour)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
@@ -111,7 +151,13 @@ static void decompress(Decoder *decoder, DsCursor file, gboolean colour)
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, file.data, file.size);
     jpeg_read_header(jpeg, TRUE);
-    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : colour ? JCS_EXT_RGBX : JCS_GRAYSCALE;
+    if (!colour && has_usual_planes(jpeg)) {
+        read_planes(decoder);
+        return;
+    }
+    jpeg->out_color_space = jpeg->num_components == 4             ? JCS_CMYK
+                            : colour || jpeg->num_components == 3 ? JCS_EXT_RGBX
+                                                                  : JCS_GRAYSCALE;
     jpeg_start_decompress(jpeg);
 
     decoder->pix = ds_image_canvas(jpeg->output_width, jpeg->output_height, 8 * jpeg->output_components,
@@ -134,6 +180,12 @@ static PIX *jpeg_decode(const DsImage *image, gboolean colour, GError **error)
     for (guint y = 0; decoder.pix && decoder.jpeg.out_color_space == JCS_CMYK && y < decoder.jpeg.output_scanline; y++)
         inks_to_rgb(ds_pix_row(decoder.pix, y), decoder.jpeg.output_width, decoder.jpeg.saw_Adobe_marker);
     jpeg_destroy_decompress(&decoder.jpeg);
+    g_autoptr(PIX) blue = decoder.blue, red = decoder.red;
+    if (red && image->hues) {
+        pixEndianByteSwap(blue);
+        pixEndianByteSwap(red);
+        *image->hues = ds_hues_of_planes(decoder.pix, blue, red, decoder.x_step, decoder.y_step);
+    }
     if (decoder.error)
         g_propagate_error(error, decoder.error);
     return decoder.pix;

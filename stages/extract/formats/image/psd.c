@@ -5,6 +5,7 @@
 
 enum {
     IPTC_NAA = 0x0404,
+    VERSION_INFO = 0x0421,
     EXIF_DATA = 0x0422,
     XMP_METADATA = 0x0424,
 };
@@ -28,6 +29,8 @@ void ds_psd_find_metadata(DsCursor resources, DsImage *image)
                                                : NULL;
         if (block && !block->size)
             *block = data;
+        if (id == VERSION_INFO && ds_cursor_skip(&data, 4) && ds_cursor_left(&data))
+            image->only_layers = !ds_cursor_u8(&data); /* hasRealMergedData */
     }
 }
 
@@ -90,6 +93,11 @@ static PIX *psd_decode(const DsImage *image, gboolean colour, GError **error)
         compression > 1) {
         ds_fail_cause(error, DS_CAUSE_UNSUPPORTED, "Photoshop colour mode %u at %u bits is not read", psd.mode,
                       psd.depth);
+        return NULL;
+    }
+    if (image->only_layers) {
+        ds_fail_cause(error, DS_CAUSE_UNSUPPORTED,
+                      "it has layers but no merged picture; save it from Photoshop with \"Maximize Compatibility\"");
         return NULL;
     }
     PIX *pix = ds_image_canvas(psd.width, psd.height, 32, error);

@@ -160,6 +160,16 @@ static GArray *find_regions(const DsPagePictures *page)
     return regions;
 }
 
+/* What is drawn as outlines may be of any colour. */
+static gboolean has_colour(const DsPagePictures *page, const Region *region)
+{
+    const GArray *images = page->marks->images;
+    for (guint i = 0; i < images->len; i++)
+        if (!ds_raster_is_grey(page->pdf, &g_array_index(images, DsPlacedImage, i)))
+            return TRUE;
+    return !region && (page->marks->curves || !images->len);
+}
+
 static gboolean draw_picture(gpointer data, DsRaster *raster, GError **error)
 {
     const Picture *picture = data;
@@ -172,7 +182,8 @@ static gboolean draw_picture(gpointer data, DsRaster *raster, GError **error)
         ds_raster_of_image(page->pdf, region->image, page->page->rotation, most, raster))
         return TRUE;
     return ds_raster_of_page(page->pdf, page->page, region ? region->box : page->page->box,
-                             region ? CLAMP(region->dpi, LEAST_DPI, PAGE_DPI) : PAGE_DPI, raster, error);
+                             region ? CLAMP(region->dpi, LEAST_DPI, PAGE_DPI) : PAGE_DPI, has_colour(page, region),
+                             raster, error);
 }
 
 static void give(const DsPagePictures *page, const Region *region, DsText *text)

@@ -341,6 +341,6 @@ gboolean ds_poppler_draw(DsPoppler *poppler, int page_id, const double box[4], d
     raster->height = bitmap->getHeight();
     raster->stride = bitmap->getRowSize();
     raster->x_dpi = raster->y_dpi = std::lround(dpi);
-    raster->pixels = g_bytes_new(bitmap->getDataPtr(), static_cast<gsize>(raster->stride) * raster->height);
+    raster->pixels = g_bytes_new_take(bitmap->takeData(), static_cast<gsize>(raster->stride) * raster->height);
     return TRUE;
 }

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "stages/extract/ocr/layout/blobs.h"
+#include "stages/extract/ocr/layout/fine.h"
 
 /* In pixels. */
-#define MAX_GLYPH 500
 #define MAX_RUN_TOGETHER 48 /* a short blob that is higher is a shape, not a word */
 #define SIZE_CLASSES 8
 
@@ -16,10 +16,6 @@
 #define LETTER_GAP 0.6f
 #define REACH 0.55f /* of accents, ascenders and descenders */
 #define ALIGNED 0.15f
-
-/* Shares of ink beside a line. */
-#define CLEAR 0.05f
-#define CROWDED 0.3f
 
 #define BAND_INERTIA 0.7f
 #define MAX_STROKES 3.5f /* for each height of a line's length */
@@ -184,7 +180,7 @@ static gboolean may_be_glyph(const DsBlob *blob, int axis)
     float fill = blob->area / (length * height);
     gboolean dot = height >= 2 * DS_MIN_GLYPH && length > height * 0.6f && fill > 0.65f &&
                    MAX(strokes_along, strokes_across) < 1.15f;
-    return height >= DS_MIN_GLYPH && height <= MAX_GLYPH && !dot && fill > 0.1f && strokes_across < 7 &&
+    return height >= DS_MIN_GLYPH && height <= DS_MAX_GLYPH && !dot && fill > 0.1f && strokes_across < 7 &&
            strokes_along < 5 + 4 * length / height && (length < 2 * height || strokes_along > 0.4f * length / height);
 }
 
@@ -206,31 +202,6 @@ static void sweep_blob(Sweep *sweep, const DsBlob *blob, int axis)
         sweep->latest_mark[box.top] = box;
 }
 
-/* The share of a parallel to the line, `offset` from its top, that has the colour of its glyphs. */
-static float ink_along(PIX *binary, const DsLine *line, float offset)
-{
-    const l_uint32 *bits = pixGetData(binary);
-    int width = pixGetWidth(binary), height = pixGetHeight(binary), words = pixGetWpl(binary), ink = 0, count = 0;
-    for (int along = line->start, step = 1 + line->height / 8; along < line->end; along += step, count++) {
-        int across = floorf(ds_line_top_at(line, along) + offset);
-        int x = line->vertical ? across : along, y = line->vertical ? along : across;
-        ink += x >= 0 && x < width && y >= 0 && y < height && GET_DATA_BIT(bits + (gsize)y * words, x) == !line->light;
-    }
-    return (float)ink / count;
-}
-
-/* Print has clear ground above and below it, if perhaps only beyond a rule. Texture has none. From 0 to 1. */
-static float clearness(PIX *binary, const DsLine *line)
-{
-    float above = 1, below = 1;
-    for (int i = 0; i < 3; i++) {
-        float distance = 1 + line->height * i / 10;
-        above = MIN(above, ink_along(binary, line, -distance));
-        below = MIN(below, ink_along(binary, line, line->height + distance));
-    }
-    return CLAMP((CROWDED - above - below) / (CROWDED - CLEAR), 0, 1);
-}
-
 static void list_chains(const Sweep *sweep, PIX *binary, gboolean vertical, gboolean light, GArray *lines)
 {
     g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(DsBox));
@@ -245,7 +216,7 @@ static void list_chains(const Sweep *sweep, PIX *binary, gboolean vertical, gboo
         line.glyphs = chain->glyphs;
         line.glyph_height = chain->heights / chain->glyphs;
         line.runs = chain->runs;
-        line.clearness = clearness(binary, &line);
+        line.clearness = ds_line_clearness(binary, &line);
         line.likeness = MIN(chain->likeness, ds_line_length(&line) * MAX_STROKES) * line.clearness;
         if (line.glyphs == 1 && line.height > MAX_RUN_TOGETHER && ds_line_length(&line) < 3)
             line.likeness = 0;
@@ -333,13 +304,15 @@ static void join_chains(GArray *lines)
     g_array_set_size(lines, kept);
 }
 
-GArray *ds_find_chains(PIX *binary, GArray *blobs)
+GArray *ds_find_chains(PIX *binary, GArray *blobs, GArray *fine_rows)
 {
     GArray *chains = g_array_new(FALSE, FALSE, sizeof(DsLine));
     for (int axis = DS_X; axis <= DS_Y; axis++) {
         g_array_sort_with_data(blobs, compare_starts, &axis);
-        find_chains(binary, blobs, axis, FALSE, chains);
-        find_chains(binary, blobs, axis, TRUE, chains);
+        for (gboolean light = FALSE; light <= TRUE; light++) {
+            find_chains(binary, blobs, axis, light, chains);
+            ds_find_fine_rows(binary, blobs, axis, light, fine_rows);
+        }
     }
     g_array_sort(chains, compare_likeness);
     join_chains(chains);

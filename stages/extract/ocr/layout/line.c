@@ -14,6 +14,10 @@
 #define MARGIN_ACROSS 0.14f
 #define MARGIN_ALONG 0.06f
 
+/* Shares of ink beside a line. */
+#define CLEAR 0.05f
+#define CROWDED 0.3f
+
 #define MIN_PICTURE_WIDTH 8
 
 static int compare_floats(const void *a, const void *b)
@@ -121,6 +125,30 @@ float ds_line_overlap(const DsLine *line, const DsLine *other)
         across = common(top, top + line->height, other->start, other->end);
     }
     return along * across / ((line->end - line->start) * line->height);
+}
+
+/* The share of a parallel to the line, `offset` from its top, that has the colour of its glyphs. */
+static float ink_along(PIX *binary, const DsLine *line, float offset)
+{
+    const l_uint32 *bits = pixGetData(binary);
+    int width = pixGetWidth(binary), height = pixGetHeight(binary), words = pixGetWpl(binary), ink = 0, count = 0;
+    for (int along = line->start, step = 1 + line->height / 8; along < line->end; along += step, count++) {
+        int across = floorf(ds_line_top_at(line, along) + offset);
+        int x = line->vertical ? across : along, y = line->vertical ? along : across;
+        ink += x >= 0 && x < width && y >= 0 && y < height && GET_DATA_BIT(bits + (gsize)y * words, x) == !line->light;
+    }
+    return (float)ink / count;
+}
+
+float ds_line_clearness(PIX *binary, const DsLine *line)
+{
+    float above = 1, below = 1;
+    for (int i = 0; i < 3; i++) {
+        float distance = 1 + line->height * i / 10;
+        above = MIN(above, ink_along(binary, line, -distance));
+        below = MIN(below, ink_along(binary, line, line->height + distance));
+    }
+    return CLAMP((CROWDED - above - below) / (CROWDED - CLEAR), 0, 1);
 }
 
 /* The line at the page's own scale. Past the page's edge, the edge is repeated. */

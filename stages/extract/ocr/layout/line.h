@@ -42,6 +42,9 @@ DsLine ds_line_around(const DsBox *boxes, gsize count, float slope);
 /* The share of `line` that `other` covers. */
 float ds_line_overlap(const DsLine *line, const DsLine *other);
 
+/* Print has clear ground above and below it, if perhaps only beyond a rule. Texture has none. From 0 to 1. */
+float ds_line_clearness(PIX *binary, const DsLine *line);
+
 /* The line with a margin, level, dark on light, in 8-bit grey and `height` pixels high. A vertical line is read
  * downwards, and a `flipped` one from its end. `page` has 1 or 8 bits a pixel. */
 PIX *ds_line_picture(PIX *page, const DsLine *line, gboolean flipped, int height);

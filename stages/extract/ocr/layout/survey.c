@@ -153,8 +153,13 @@ static gboolean is_frail(const GArray *blobs)
 void ds_survey(PIX *binary, DsSurvey *survey)
 {
     guint single_pixels;
-    g_autoptr(GArray) blobs = ds_find_blobs(binary, &single_pixels);
-    *survey = (DsSurvey){ds_find_chains(binary, blobs), .ruled = is_ruled(blobs), .frail = is_frail(blobs),
+    GArray *blobs = ds_find_blobs(binary, &single_pixels);
+    GArray *fine_rows = g_array_new(FALSE, FALSE, sizeof(DsLine));
+    *survey = (DsSurvey){ds_find_chains(binary, blobs, fine_rows),
+                         fine_rows,
+                         blobs,
+                         .ruled = is_ruled(blobs),
+                         .frail = is_frail(blobs),
                          .dotted = is_dotted(binary, blobs, single_pixels)};
     find_majority(survey);
     survey->print_share = print_share(survey, blobs);
@@ -164,4 +169,6 @@ void ds_survey(PIX *binary, DsSurvey *survey)
 void ds_survey_clear(DsSurvey *survey)
 {
     g_clear_pointer(&survey->chains, g_array_unref);
+    g_clear_pointer(&survey->fine_rows, g_array_unref);
+    g_clear_pointer(&survey->blobs, g_array_unref);
 }

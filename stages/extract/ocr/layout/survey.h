@@ -7,7 +7,9 @@
 #define DS_CLEAN_SHARE 0.6f
 
 typedef struct {
-    GArray *chains; /* DsLine of both directions and colours, the most like print first. Some are of one glyph */
+    GArray *chains;    /* DsLine of both directions and colours, the most like print first. Some are of one glyph */
+    GArray *fine_rows; /* DsLine that may be print too small for a chain */
+    GArray *blobs;     /* DsBlob */
 
     /* What most of the print is like. */
     gboolean vertical, light;

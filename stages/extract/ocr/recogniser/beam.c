@@ -249,6 +249,7 @@ static DsWords *trace_words(const Path *path, const GArray *labels, const Choice
         if (label->character == DS_SPACE || alone) {
             float slope = CONFIDENCE_SLOPE * (unlisted && alphabet->edges.size ? UNLISTED_SLOPE : 1);
             word.confidence = MAX(100 + slope * (logf(weakest) - BASE_DOUBT), 0);
+            word.listed = !unlisted;
             if (text->len) {
                 word.text = g_strdup(text->str);
                 g_array_prepend_val(words, word);

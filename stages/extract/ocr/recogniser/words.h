@@ -10,6 +10,7 @@ typedef struct {
     char *text;
     float start, end; /* along the line, from 0 to 1 */
     float confidence; /* 0 to 100, on Tesseract's scale */
+    gboolean listed;  /* in the model's word list, or a number */
 } DsWord;
 
 /* DsWord, from left to right, and their letters too. */

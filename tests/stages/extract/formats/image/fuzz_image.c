@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exercise_format(ds_image_formats[0], data, size);
 
     g_autoptr(GBytes) file = g_bytes_new_static(data, size);
-    g_autoptr(PIX) pix = ds_image_decode(file, 0, FALSE, MAX_PIXELS, NULL);
+    g_autoptr(PIX) hues = NULL, pix = ds_image_decode(file, 0, &hues, MAX_PIXELS, NULL);
     g_autoptr(PIX) binary = pix ? ds_binarise(pix) : NULL;
     if (!binary)
         return 0;

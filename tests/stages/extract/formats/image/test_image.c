@@ -100,7 +100,7 @@ static void assert_decodes(const void *data, gsize size, const char *expected)
 {
     g_autoptr(GBytes) file = g_bytes_new_static(data, size);
     g_autoptr(GError) error = NULL;
-    g_autoptr(PIX) pix = ds_image_decode(file, 0, FALSE, 0, &error);
+    g_autoptr(PIX) hues = NULL, pix = ds_image_decode(file, 0, &hues, 0, &error);
     assert_no_error(error);
     g_autoptr(GString) seen = g_string_new(NULL);
     for (int y = 0; y < pixGetHeight(pix); y++) {
