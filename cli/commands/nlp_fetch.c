@@ -49,7 +49,7 @@ const DsCommand ds_command_nlp_fetch = {
                    "be copied to a machine with no network. No other command downloads anything.\n\n"
                    "CORENLP and OPENNLP come from Maven Central, through mvn. SPACY comes from conda-forge, through "
                    "micromamba, mamba or conda.",
-    .examples = "ds nlp fetch SPACY en fr ru\n"
+    .examples = "ds nlp fetch SPACY en fr de\n"
                 "ds nlp fetch CORENLP --nlpDir /media/stick/nlp",
     .options = "nlpDir",
     .run = run,

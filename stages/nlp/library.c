@@ -12,7 +12,7 @@ const DsLibrary ds_libraries[] = {
     {"CORENLP", "corenlp", "CoreNlpAdapter.java", TRUE, 3 * GIGABYTE, "de en es fr hu it zh"},
     {"OPENNLP", "opennlp", "OpenNlpAdapter.java", TRUE, GIGABYTE},
     {"SPACY", "spacy", "spacy_adapter.py", FALSE, 2 * GIGABYTE,
-     "ca da de el en es fi fr hr it ja ko lt mk nb nl no pl pt ro ru sl sv uk zh"},
+     "ca da de el en es fi fr hr it ja ko lt mk nb nl no pl pt ro sl sv zh"},
     {NULL},
 };
 

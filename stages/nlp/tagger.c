@@ -290,7 +290,7 @@ static gsize report_languages(const DsTagger *tagger)
         return 0;
     g_autofree char *remedy = ds_library_remedy(tagger->library, tagger->project->settings->nlp_dir, obtainable->str);
     g_warning("%s has no model for some documents, which stay untagged: %s; %s", tagger->pipeline, counts->str,
-              obtainable->len ? remedy : "none is published");
+              obtainable->len ? remedy : "`ds nlp fetch` has none for them");
     return total;
 }
 

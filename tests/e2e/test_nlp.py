@@ -6,7 +6,7 @@ import os
 import signal
 
 import pytest
-from entities import ENGLISH, RUSSIAN, mentions, tag, tagged
+from entities import ENGLISH, FRENCH, RUSSIAN, mentions, tag, tagged
 from programs import Ds, is_alive, wait_until, workers_of
 from samples import mail, scan
 
@@ -121,9 +121,9 @@ def test_offsets_hold_across_pieces(ds, data, stand_in):
 
 
 def test_a_language_without_a_model_is_reported_and_stays_untagged(ds, data, stand_in):
-    write(data, english=ENGLISH, russian=RUSSIAN, empty="", short="1 + 1")
+    write(data, english=ENGLISH, french=FRENCH, russian=RUSSIAN, empty="", short="1 + 1")
     ds("index", data)
-    assert "stay untagged: 1 RUSSIAN; run `ds nlp fetch SPACY ru" in tag(ds, "SPACY").stderr
+    assert "stay untagged: 1 FRENCH, 1 RUSSIAN; run `ds nlp fetch SPACY fr --" in tag(ds, "SPACY").stderr
     assert tagged(ds) == {"english", "empty", "short"}
 
 
