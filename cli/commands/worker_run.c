@@ -1,8 +1,10 @@
 #include "cli/run/run.h"
+#include "engine/error.h"
 #include "stages/nlp/tasks.h"
 
 #define GLANCE_MICROS (100 * 1000)
 #define GLANCES_BETWEEN_ROUNDS 10
+#define PATIENCE_SECONDS 60
 
 /* Runs the tasks in one job store until none is left. */
 static gboolean drain(const DsSettings *settings, guint parallelism, const atomic_bool *interrupted, GError **error)
@@ -32,6 +34,18 @@ static gboolean drain_all(const DsSettings *settings, guint parallelism, const a
     return TRUE;
 }
 
+/* Each round connects anew, and a first connection is tried only once. So the waiting for a server is done here. */
+static gboolean bears_with(const GError *failure, gint64 *failing_since)
+{
+    if (!g_error_matches(failure, DS_ERROR, DS_ERROR_SURROUNDINGS))
+        return FALSE;
+    if (!*failing_since) {
+        *failing_since = g_get_monotonic_time();
+        g_message("%s; trying again for %d s", failure->message, PATIENCE_SECONDS);
+    }
+    return g_get_monotonic_time() - *failing_since < (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC;
+}
+
 static gboolean run(const DsArguments *arguments, GError **error)
 {
     DsSettings settings = arguments->settings;
@@ -39,9 +53,15 @@ static gboolean run(const DsArguments *arguments, GError **error)
     const atomic_bool *interrupted = ds_catch_interrupts();
     if (!arguments->until_idle)
         g_message("Waiting for tasks; Ctrl-C stops");
-    while (!*interrupted) {
-        if (!drain_all(&settings, (guint)arguments->task_workers, interrupted, error))
+    gint64 failing_since = 0;
+    for (gboolean first = TRUE; !*interrupted; first = FALSE) {
+        g_autoptr(GError) failure = NULL;
+        if (drain_all(&settings, (guint)arguments->task_workers, interrupted, &failure)) {
+            failing_since = 0;
+        } else if (first || !bears_with(failure, &failing_since)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
+        }
         if (arguments->until_idle)
             break;
         for (guint i = 0; i < GLANCES_BETWEEN_ROUNDS && !*interrupted; i++)

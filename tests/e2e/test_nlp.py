@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import signal
 
 import pytest
@@ -190,6 +191,19 @@ def test_a_worker_waits_for_tasks_until_it_is_stopped(ds, data):
     assert worker.poll() is None
     worker.terminate()
     assert worker.wait(60) in (0, 128 + signal.SIGTERM)
+
+
+def test_a_waiting_worker_outlasts_a_restart_of_redis(ds, data, redis):
+    bus = ["--busType", "REDIS", "--redisAddress", redis.address]
+    worker = ds.start("worker", "run", *bus)
+    # Each round of the worker loads the script.
+    wait_until(lambda: re.search(r"cmdstat_script\S*:calls=([3-9]|\d\d)", redis.ask("INFO", "commandstats")))
+    redis.kill()
+    assert any(b"trying again" in line for line in worker.stderr)
+    redis.start()
+    write(data, a="ann@x.org")
+    ds("index", data, "--stages", "SCAN,INDEX,CREATENLPBATCHESFROMIDX", "--nlpPipeline", "EMAIL", *bus)
+    wait_until(lambda: tagged(ds))
 
 
 def test_batchnlp_logs_its_skip(ds):
