@@ -72,9 +72,7 @@ static gboolean write_document(DsIndex *index, const DsDocument *document, GErro
     if (!submit(index, ds_index_change_write(document, admit_key, self), error))
         return FALSE;
     DS_HOLD(&self->mutex);
-    /* One without a digest only stands in for its item, and a later reading may remove it. */
-    if (!self->next_witness && document->digest)
-        self->next_witness = g_strdup_printf("%s?routing=%s", document->id, document->root_id);
+    ds_witness_note_write(&self->witness, document);
     return TRUE;
 }
 
@@ -95,12 +93,6 @@ static gboolean write_entities(DsIndex *index, const DsDocument *document, const
     return submit(index, ds_index_change_entities(document, pipeline, entities), error);
 }
 
-static void forget_witness(DsElasticIndex *self)
-{
-    g_clear_pointer(&self->next_witness, g_free);
-    g_clear_pointer(&self->witness, g_free);
-}
-
 static gboolean remove_document(DsIndex *index, const char *id, const char *root_id, GError **error)
 {
     DsElasticIndex *self = DS_ELASTIC(index);
@@ -108,8 +100,7 @@ static gboolean remove_document(DsIndex *index, const char *id, const char *root
     if (!root_id && !index->get(index, id, NULL, &stored, error))
         return FALSE;
     g_mutex_lock(&self->mutex);
-    if (self->next_witness && g_str_has_prefix(self->next_witness, id))
-        forget_witness(self);
+    ds_witness_note_removal(&self->witness, id);
     g_mutex_unlock(&self->mutex);
     return submit(index, ds_index_change_remove(id, stored ? stored->root_id : root_id), error);
 }
@@ -119,45 +110,22 @@ static gboolean remove_duplicate(DsIndex *index, const DsDuplicate *duplicate, G
     return submit(index, ds_index_change_remove(duplicate->id, duplicate->document_id), error);
 }
 
-static gboolean is_stored(DsElasticIndex *self, const char *witness, gboolean *stored, GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/%s/_doc/%s&_source=false", self->name, witness);
-    g_auto(DsElasticReply) reply = {0};
-    if (!ds_elastic_send(self->elastic, "GET", path, NULL, &reply, error))
-        return FALSE;
-    *stored = reply.status == 200;
-    return ds_json_get(reply.body, "found") || ds_elastic_fail(self->elastic, &reply, error);
-}
-
-/* The new identity makes the next run forget what this one believed was done. */
-static gboolean fail_as_emptied(DsElasticIndex *self, GError **error)
-{
-    return ds_elastic_schema_renew(self->schema, error) &&
-           ds_fail(error, DS_ERROR_SURROUNDINGS, "the index %s was emptied while in use; run the command again",
-                   self->name);
-}
-
 static gboolean sync_index(DsIndex *index, GError **error)
 {
     DsElasticIndex *self = DS_ELASTIC(index);
     g_mutex_lock(&self->mutex);
     DsBulk *bulk = self->failure ? NULL : self->bulk;
-    g_autofree char *written = g_strdup(self->next_witness);
-    g_autofree char *witness = g_strdup(self->witness);
+    g_auto(DsWitness) witness = ds_witness_copy(&self->witness);
     g_mutex_unlock(&self->mutex);
 
     g_autoptr(GError) cause = NULL;
-    gboolean stored = TRUE;
-    if (bulk && ds_bulk_wait(bulk, &cause) && witness)
-        is_stored(self, witness, &stored, &cause);
+    gboolean gone = FALSE;
+    gboolean sent =
+        bulk && ds_bulk_wait(bulk, &cause) && ds_witness_look(&witness, self->elastic, self->name, &gone, &cause);
 
     DS_HOLD(&self->mutex);
-    if (!cause && !self->failure && written && g_strcmp0(written, self->next_witness) == 0) {
-        if (!stored)
-            fail_as_emptied(self, &cause);
-        else if (!self->witness && ds_elastic_schema_note_filled(self->schema, &cause))
-            self->witness = g_steal_pointer(&written);
-    }
+    if (sent && !self->failure)
+        ds_witness_conclude(&self->witness, &witness, gone, self->schema, self->name, &cause);
     return is_sound(self, cause, error);
 }
 
@@ -166,7 +134,7 @@ static gboolean clear(DsIndex *index, GError **error)
     DsElasticIndex *self = DS_ELASTIC(index);
     DS_HOLD(&self->mutex);
     g_clear_pointer(&self->bulk, ds_bulk_free);
-    forget_witness(self);
+    ds_witness_clear(&self->witness);
     g_autofree char *path = g_strconcat("/", self->name, NULL);
     g_auto(DsElasticReply) reply = {0};
     if (!ds_elastic_send(self->elastic, "DELETE", path, NULL, &reply, error))
@@ -189,7 +157,7 @@ static void close_index(DsIndex *index)
     ds_bulk_free(self->bulk);
     ds_elastic_schema_free(self->schema);
     ds_elastic_free(self->elastic);
-    forget_witness(self);
+    ds_witness_clear(&self->witness);
     g_clear_error(&self->failure);
     g_free(self->name);
     g_free(index->identity);

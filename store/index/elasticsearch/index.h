@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/index/elasticsearch/bulk.h"
-#include "store/index/elasticsearch/schema.h"
+#include "store/index/elasticsearch/witness.h"
 
 typedef struct {
     DsIndex base;
@@ -14,10 +14,9 @@ typedef struct {
 
     GMutex mutex; /* for the rest */
     DsElasticSchema *schema;
-    DsBulk *bulk;       /* NULL before the first change */
-    char *next_witness; /* a document that was written, as the end of its URL */
-    char *witness;      /* the same, once it is stored: if it goes, someone has emptied the index */
-    gboolean deleted;   /* by `clear` */
+    DsBulk *bulk; /* NULL before the first change */
+    DsWitness witness;
+    gboolean deleted; /* by `clear` */
     GError *failure;
 } DsElasticIndex;
 
