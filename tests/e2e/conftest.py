@@ -12,7 +12,9 @@ from programs import Ds
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "once: needs a server or a model, so CI does not repeat it under the sanitizers")
+    config.addinivalue_line(
+        "markers", "once: needs a server, a model or a large input, so CI does not repeat it under the sanitizers"
+    )
 
 
 @pytest.fixture

@@ -22,15 +22,15 @@ def messages():
     return made
 
 
-def as_files():
-    return {f"{number}.eml": message for number, message in enumerate(messages())}
+def as_files(made):
+    return {f"{number}.eml": message for number, message in enumerate(made)}
 
 
 CONTAINERS = {
-    "box.mbox": lambda: mbox(messages()),
-    "box.zip": lambda: zip_of(as_files()),
-    "box.tar.gz": lambda: gzip.compress(tar_of(as_files())),
-    "mbox.zip": lambda: zip_of({"box.mbox": mbox(messages())}),
+    "box.mbox": mbox,
+    "box.zip": lambda made: zip_of(as_files(made)),
+    "box.tar.gz": lambda made: gzip.compress(tar_of(as_files(made)), 1),
+    "mbox.zip": lambda made: zip_of({"box.mbox": mbox(made)}),
 }
 
 
@@ -42,15 +42,38 @@ def kill_near_the_end(ds, data, *options):
     ds.kill(process)
 
 
+def committed(ds):
+    totals = ds.lines("report", "--count", "--json", check=False)
+    return totals[0]["items"]["read"] if totals else 0
+
+
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_a_container_resumes_without_reading_committed_messages_again(ds, data, name):
-    (data / name).write_bytes(CONTAINERS[name]())
+    (data / name).write_bytes(CONTAINERS[name](messages()))
     kill_near_the_end(ds, data)
     dates = ds.dates()
     ds("index", data, "--parallelism", "4")
     assert len(ds.written_since(dates)) <= COUNT // 5 + 5
     ds("index", data, "-P", "clean", "--parallelism", "3")
     assert ds.export() == ds.export("-P", "clean")
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", ["box.mbox", "box.zip", "box.tar.gz"])
+def test_fifty_thousand_messages_resume_from_nine_tenths(ds, data, name):
+    """In the second run, a tripwire crashes the worker that reads it."""
+    made = [b"From: a@example.org\nTo: b@example.org\nSubject: note\n\nmarker%05d\n" % n for n in range(50_000)]
+    made[45_000] = mail("Slow", "body", {"slow.txt": b"slow"})
+    made[45_001] = mail("Stuck", "body", {"stuck.txt": b"stuck"})
+    for number in (0, 22_000, 44_990, 49_990):
+        made[number] = mail("Tripwire", "body", {f"{number}.txt": b"once"})
+    (data / name).write_bytes(CONTAINERS[name](made))
+    process = ds.start("index", data, "--parallelism", "1", env={"DS_WORKER_FAULT": "slow:slow.txt,hang:stuck.txt"})
+    wait_until(lambda: committed(ds) > 45_000, 120)
+    ds.kill(process)
+    ds("index", data, env={"DS_WORKER_FAULT": ",".join(f"crash:{n}.txt" for n in (0, 22_000, 44_990, 49_990))})
+    assert ds.gaps() == {"49990.txt": "crash"}
+    assert ds.status()["documents"]["read"] == 50_000 + 5 + (2 if name == "box.tar.gz" else 1)
 
 
 def test_a_stream_too_large_for_the_spool_is_read_forward(ds, data):
@@ -125,11 +148,11 @@ def test_one_broken_message_does_not_end_a_mailbox(ds, data):
 
 @pytest.mark.once
 def test_a_line_larger_than_a_workers_memory_is_cut_and_the_cut_is_on_the_document(ds, data):
-    (data / "line.gz").write_bytes(gzip.compress(b"word " * (2 << 20), 1) * 32)
+    (data / "line.gz").write_bytes(gzip.compress(b"word " * (2 << 20), 1) * 308)
     ds("index", data, "--workerMemory", "300M", "--spoolSize", "4M", "--maxContentLength", "1M")
     cut = ds.documents()["line"]
     assert ds.gaps() == {"line": "content-length"} and "--maxContentLength" in cut["ds"]["reason"]
-    assert (cut["ds"]["state"], cut["contentLength"], len(cut["content"])) == ("partial", 320 << 20, 1 << 20)
+    assert (cut["ds"]["state"], cut["contentLength"], len(cut["content"])) == ("partial", 3080 << 20, 1 << 20)
 
 
 def test_a_bomb_is_cut_and_the_cut_is_on_the_document(ds, data):
