@@ -9,10 +9,11 @@ typedef struct {
     guint rarity;          /* in bits: how much less it is expected than others of its charset */
 } DsAlphabet;
 
+#define DS_WESTERN_ALPHABETS 9
 #define DS_LATIN_ALPHABETS 20
 #define DS_ALPHABETS 27
 
-/* The Latin ones come first. */
+/* The Latin ones come first, and among them the Western. */
 extern const DsAlphabet ds_alphabets[DS_ALPHABETS];
 
 /* The letter's place in the alphabet, in either case, or -1. */

@@ -294,7 +294,8 @@ static const char *legacy_charset(const guint8 *data, gsize size, gboolean decla
     if (ds_count_high_bytes(words->str, words->len) > DS_FEW_HIGH_BYTES)
         return charset;
     const char *plausible[DS_MOST_READINGS + 1];
-    ds_short_text_charsets(words, charset, data, size, plausible);
+    ds_short_text_charsets(words, charset, declared_western && g_str_equal(charset, DS_WINDOWS_1252), data, size,
+                           plausible);
     if (text && *plausible && !(declared_western && g_str_equal(*plausible, DS_WINDOWS_1252)))
         keep_other_readings(words, plausible, text);
     return *plausible ? *plausible : charset;

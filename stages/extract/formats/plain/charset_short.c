@@ -14,10 +14,12 @@ enum {
     SYLLABLE_BITS = 7,
     IDEOGRAPH_BITS = 11,
     RARE_IDEOGRAPH_BITS = 18,
+    BORROWED_LETTER_BITS = 6,
     FOREIGN_LETTER_BITS = 12,
     MISPLACED_BITS = 10,
     NOISE_BITS = 22,
-    FAVOURITE_BITS = 2,
+    GUESS_BITS = 2,
+    LABEL_BITS = 10,
     LANGUAGE_BITS = 12,
     DOUBT_BITS = 7, /* a reading within this of the best may be the right one */
     NOISE_BITS_A_BYTE = 13,
@@ -112,14 +114,22 @@ static double sign_bits(gunichar previous, gunichar character, gunichar next)
     return bits + (is_among("€£°§©®", character) ? 3 : 7) + (is_letter(previous) || is_letter(next) ? 3 : 0);
 }
 
-static void spell(Reading *reading, gunichar letter)
+/* Lists of names mix the Western languages. An accented letter that comes again is little more evidence. */
+static void spell(Reading *reading, gunichar letter, gboolean is_repeat)
 {
+    int ranks[DS_ALPHABETS];
+    gboolean is_western = FALSE;
     for (guint i = 0; i < DS_ALPHABETS; i++) {
-        int rank = ds_alphabet_rank(&ds_alphabets[i], letter);
-        reading->lacks_letters[i] |= rank < 0;
-        reading->spelling[i] += rank < 0                 ? FOREIGN_LETTER_BITS
-                                : i < DS_LATIN_ALPHABETS ? 2 + 0.3 * rank
-                                                         : 3.4 + 0.12 * rank;
+        ranks[i] = ds_alphabet_rank(&ds_alphabets[i], letter);
+        is_western |= i < DS_WESTERN_ALPHABETS && ranks[i] >= 0;
+    }
+    is_repeat &= g_unichar_get_script(letter) == G_UNICODE_SCRIPT_LATIN;
+    for (guint i = 0; i < DS_ALPHABETS; i++) {
+        double bits = i < DS_LATIN_ALPHABETS ? 2 + 0.3 * ranks[i] : 3.4 + 0.12 * ranks[i];
+        if (ranks[i] < 0)
+            bits = is_western && i < DS_WESTERN_ALPHABETS ? BORROWED_LETTER_BITS : FOREIGN_LETTER_BITS;
+        reading->lacks_letters[i] |= ranks[i] < 0;
+        reading->spelling[i] += is_repeat ? 2 : bits;
     }
 }
 
@@ -164,7 +174,7 @@ static void judge_single_bytes(Reading *reading)
             reading->bits += sign_bits(previous, character, next);
         } else if (is_letter(character)) {
             reading->bits += place_bits(previous, character, next);
-            spell(reading, character);
+            spell(reading, character, g_utf8_strchr(reading->text, at - reading->text, character) != NULL);
         } else {
             reading->bits += is_among("،؛؟№", character) ? SIGN_BITS : NOISE_BITS;
         }
@@ -205,7 +215,7 @@ static char *language_of(const void *context, gsize size, const char *charset)
 }
 
 /* The words end in a space, so no character is cut. A charset that reads like an earlier one adds nothing. */
-static guint read_in_each(const GString *words, const char *favourite, Reading *readings)
+static guint read_in_each(const GString *words, const char *favourite, int favour, Reading *readings)
 {
     guint count = 0;
     for (const Candidate *candidate = candidates; candidate < candidates + G_N_ELEMENTS(candidates); candidate++) {
@@ -221,16 +231,16 @@ static guint read_in_each(const GString *words, const char *favourite, Reading *
                 judge_single_bytes(reading);
         }
         if (g_str_equal(candidate->charset, favourite))
-            reading->bits -= FAVOURITE_BITS;
+            reading->bits -= favour;
     }
     return count;
 }
 
-void ds_short_text_charsets(const GString *words, const char *favourite, const void *context, gsize context_size,
-                            const char *charsets[DS_MOST_READINGS + 1])
+void ds_short_text_charsets(const GString *words, const char *favourite, gboolean is_declared, const void *context,
+                            gsize context_size, const char *charsets[DS_MOST_READINGS + 1])
 {
     Reading readings[G_N_ELEMENTS(candidates)];
-    guint count = read_in_each(words, favourite, readings), kept = 0;
+    guint count = read_in_each(words, favourite, is_declared ? LABEL_BITS : GUESS_BITS, readings), kept = 0;
     rank(readings, count, NULL);
     if (count > 1 && readings[1].total < readings[0].total + DOUBT_BITS) {
         g_autofree char *language = language_of(context, context_size, readings[0].candidate->charset);

@@ -26,6 +26,7 @@ static void a_sentence_is_read_in_any_common_charset(void **state)
         {"Müller überwies große Beträge.", "macintosh"},
         {"Müller überwies große Beträge.", "IBM850"},
         {"José Núñez, Søren Ågård, François Müller, João", "windows-1252"},
+        {"español, español, español, español, prácticas, não, doação", "windows-1252"},
         {"Spółka przelała pieniądze na własne konto w Łodzi.", "windows-1250"},
         {"Spółka przelała pieniądze na własne konto w Łodzi.", "ISO-8859-2"},
         {"Ředitel společnosti převedl peníze na účet.", "windows-1250"},
@@ -69,6 +70,8 @@ static void a_word_or_two_are_read_by_their_spelling(void **state)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(samples); i++)
         assert_reads_back(samples[i][0], samples[i][1]);
+    assert_string_equal(ds_charset_detect("\xf6\xe4\xfc", 3, "latin1"), DS_WINDOWS_1252);
+    assert_string_equal(ds_charset_detect("\xc8\xe2\xe0\xed\xee\xe2", 6, "latin1"), "windows-1251");
 }
 
 static void the_language_of_the_plain_words_settles_a_doubt(void **state)
