@@ -134,6 +134,11 @@ gsize ds_text_size(const DsText *text)
     return text->bytes->len;
 }
 
+gboolean ds_text_has(const DsText *text, gsize start, const void *bytes, gsize size)
+{
+    return start < text->bytes->len && memmem(text->bytes->str + start, text->bytes->len - start, bytes, size);
+}
+
 void ds_text_clear(DsText *text)
 {
     g_string_truncate(text->bytes, 0);

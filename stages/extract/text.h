@@ -21,6 +21,9 @@ void ds_text_keep(DsText *text, const char *word);
 /* The bytes written so far. */
 gsize ds_text_size(const DsText *text);
 
+/* Whether these bytes were written since the size was `start`. */
+gboolean ds_text_has(const DsText *text, gsize start, const void *bytes, gsize size);
+
 /* Drops what was written, for a reader that starts again in another way. */
 void ds_text_clear(DsText *text);
 

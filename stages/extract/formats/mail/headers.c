@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "stages/extract/formats/plain/charset.h"
+#include "store/custom_properties.h"
 
 enum {
     LONGEST_NAME = 200,
@@ -101,12 +102,16 @@ static gboolean is_machine_made(const DsField *field)
     return is_any_of(field, names);
 }
 
+static gboolean is_extension(const DsField *field)
+{
+    return field->name_size > 2 && g_ascii_strncasecmp(field->name, "X-", 2) == 0;
+}
+
 gboolean ds_field_is_standard(const DsField *field)
 {
     static const char *const names[] = {"From",     "To",     "Cc",         "Bcc",    "Subject", "Date",
                                         "Reply-To", "Sender", "References", "Status", NULL};
-    return is_any_of(field, names) || is_machine_made(field) ||
-           (field->name_size > 2 && g_ascii_strncasecmp(field->name, "X-", 2) == 0) ||
+    return is_any_of(field, names) || is_machine_made(field) || is_extension(field) ||
            (field->name_size > 8 && g_ascii_strncasecmp(field->name, "Content-", 8) == 0);
 }
 
@@ -253,6 +258,38 @@ static gboolean describe_date(DsMetadata *metadata, const char *written)
     return ds_metadata_get(metadata, DS_META_CREATED) != NULL;
 }
 
+/* Servers add kilobytes of signatures and scores in base64. */
+static gboolean is_opaque(const DsField *field)
+{
+    enum {
+        LONGEST_WORD = 56
+    };
+    if (field->value_size <= LONGEST_WORD || memmem(field->value, field->value_size, "=?", 2))
+        return FALSE;
+    gsize run = 0;
+    for (gsize i = 0; i < field->value_size && run <= LONGEST_WORD; i++)
+        run = g_ascii_isalnum(field->value[i]) || field->value[i] == '+' || field->value[i] == '/' ? run + 1 : 0;
+    return run > LONGEST_WORD;
+}
+
+/* Datashare drops the keys of X- fields, so they are the values of one name. Those that programs write about
+ * themselves have another, or a search for their makers would find every message. */
+static void describe_extension(const DsField *field, const char *charset, DsMetadata *metadata)
+{
+    static const char *const programs[] = {"X-Mailer",    "X-MimeOLE",  "X-MS",      "X-Microsoft", "X-Google",
+                                           "X-Gm-",       "X-Apple",    "X-Mozilla", "X-Spam",      "X-Virus",
+                                           "X-Forefront", "X-Priority", "X-Received"};
+    if (is_opaque(field))
+        return;
+    g_autofree char *name = g_strndup(field->name, field->name_size);
+    g_autofree char *text = ds_field_text(field, charset);
+    gboolean is_programs = FALSE;
+    for (gsize i = 0; i < G_N_ELEMENTS(programs); i++)
+        is_programs |= g_ascii_strncasecmp(name, programs[i], strlen(programs[i])) == 0;
+    g_autofree char *both = *text ? g_strconcat(name, ": ", text, NULL) : NULL;
+    ds_metadata_add(metadata, is_programs ? "message:program-headers" : DS_META_CUSTOM, both);
+}
+
 static void describe_field(const DsField *field, const char *charset, DsMetadata *metadata)
 {
     static const struct {
@@ -264,6 +301,10 @@ static void describe_field(const DsField *field, const char *charset, DsMetadata
             describe_addresses(metadata, addressed[i].key, field, charset);
             return;
         }
+    }
+    if (is_extension(field)) {
+        describe_extension(field, charset, metadata);
+        return;
     }
     g_autofree char *text = ds_field_text(field, charset);
     if (ds_field_is(field, "Subject")) {

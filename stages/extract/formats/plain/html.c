@@ -386,6 +386,36 @@ static void skip_past(DsWindow *window, gsize opening_size, const char *closing)
         window->at += strlen(closing);
 }
 
+/* Notes and passages that were taken out are listed with the targets. Conditions and style sheets are only for
+ * programs, and a single word is a label. */
+static void read_comment(Html *html)
+{
+    DsWindow *window = &html->window;
+    if (window->at[4] == '[') {
+        skip_past(window, 2, "-->");
+        return;
+    }
+    g_autoptr(GString) comment = g_string_new(NULL);
+    window->at += 2;
+    if (ds_window_find(window, "-->", comment, MAX_VALUE_SIZE))
+        window->at += 3;
+    gboolean in_tag = FALSE;
+    for (char *at = comment->str; *at; at++) {
+        gboolean is_blank = in_tag || *at == '<' || g_ascii_isspace(*at);
+        in_tag = *at == '<' || (in_tag && *at != '>');
+        *at = is_blank ? ' ' : *at;
+    }
+    const char *words = g_strchomp(comment->str + strspn(comment->str, "- "));
+    if (!strchr(words, ' ') || strchr(words, '{'))
+        return;
+    for (; *words; words++)
+        if (*words != ' ' || words[1] != ' ')
+            g_string_append_c(html->targets, *words);
+    g_string_append_c(html->targets, '\n');
+    if (html->targets->len > MAX_TARGETS_SIZE)
+        write_targets(html);
+}
+
 static void read_markup(Html *html)
 {
     DsWindow *window = &html->window;
@@ -394,7 +424,7 @@ static void read_markup(Html *html)
     if (g_ascii_isalpha(at[1]) || (at[1] == '/' && g_ascii_isalpha(at[2]))) {
         read_tag(html, at[1] == '/');
     } else if (strncmp(at, "<!--", 4) == 0) {
-        skip_past(window, 2, "-->");
+        read_comment(html);
     } else if (strncmp(at, "<![CDATA[", 9) == 0) {
         g_autoptr(GString) characters = g_string_new(NULL);
         window->at += 9;

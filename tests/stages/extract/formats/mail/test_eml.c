@@ -96,6 +96,28 @@ static void a_plain_alternative_that_says_more_is_read_too(void **state)
     }
 }
 
+static void a_plain_alternative_that_says_something_else_is_read_too(void **state)
+{
+#define BOTH(plain)                                                                                                   \
+    HEAD "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n" plain "\n--b\nContent-Type: text/html\n\n" RICH \
+         "\n--b--\n"
+#define RICH "Thank you for your order, which will reach your address within three days"
+    assert_mail_reads(BOTH("Thank you for your *order*, which will reach your address\nwithin three days"),
+                      DS_STATE_READ, RICH);
+    assert_mail_reads(BOTH("Move the money before Friday and tell nobody"), DS_STATE_READ,
+                      RICH "\nMove the money before Friday and tell nobody");
+}
+
+static void extension_headers_are_kept_unless_they_are_opaque(void **state)
+{
+    g_autofree char *opaque = g_strnfill(70, 'A');
+    g_autofree char *mail =
+        g_strconcat(HEAD "X-Key: ", opaque, "\nX-Originating-IP: [192.0.2.7]\nX-Mailer: Post 2\n\nbody", NULL);
+    g_autoptr(DsDocument) document = read_root("a.eml", mail, strlen(mail));
+    assert_string_equal(ds_metadata_get(document->metadata, "meta:user-defined"), "X-Originating-IP: [192.0.2.7]");
+    assert_string_equal(ds_metadata_get(document->metadata, "message:program-headers"), "X-Mailer: Post 2");
+}
+
 static void attachments_are_documents_with_their_decoded_names(void **state)
 {
     g_autoptr(GPtrArray) documents = read_mail(
@@ -261,6 +283,8 @@ int main(void)
         cmocka_unit_test(a_message_reads_alike_however_it_was_saved),
         cmocka_unit_test(the_richest_alternative_with_words_is_the_body),
         cmocka_unit_test(a_plain_alternative_that_says_more_is_read_too),
+        cmocka_unit_test(a_plain_alternative_that_says_something_else_is_read_too),
+        cmocka_unit_test(extension_headers_are_kept_unless_they_are_opaque),
         cmocka_unit_test(attachments_are_documents_with_their_decoded_names),
         cmocka_unit_test(base64_of_any_length_and_width_gives_its_bytes),
         cmocka_unit_test(a_forwarded_message_keeps_its_exact_bytes),

@@ -76,7 +76,7 @@ static void transport_headers_give_the_addresses_that_exchange_hides(void **stat
     const DsMetadata *metadata = ((DsDocument *)documents->pdata[0])->metadata;
     assert_string_equal(ds_metadata_get(metadata, DS_META_FROM_EMAIL), "ann@firm.example");
     assert_string_equal(ds_metadata_get(metadata, DS_META_TO), "Bo <bo@firm.example>");
-    assert_string_equal(ds_metadata_get(metadata, DS_META_RAW_HEADER_PREFIX "X-Originating-IP"), "[192.0.2.1]");
+    assert_string_equal(ds_metadata_get(metadata, "meta:user-defined"), "X-Originating-IP: [192.0.2.1]");
 }
 
 static void recipients_replace_a_transport_header_without_addresses(void **state)

@@ -23,6 +23,8 @@ static void html_reads_as_a_browser_shows_it(void **state)
     assert_page_reads("<p>off<b>shore</b>\n  fund<br>next</p><table><td>a<td>b<tr><td>c",
                       "offshore fund\nnext\na\tb\nc");
     assert_page_reads("<script>if (a<b) x('</p>')</SCRIPT><style>p{}</style><!-- no -->yes", "yes");
+    assert_page_reads("a<!-- ask <b>Ann</b>\n first -->b<!--[if mso]>96 dpi<![endif]--><!-- p {x: y} --><!-->c",
+                      "abc\nask Ann first");
     assert_page_reads("1 < 2 &amp; caf&eacute; &#x17e;&#150;&nbsp;AT&T off&shy;shore", "1 < 2 & café ž– AT&T offshore");
     assert_page_reads("<![if !supportLists]>1.<![endif]><o:p></o:p></html>after", "1.after");
     assert_page_reads("<pre>a  b\r\nc</pre><img alt='a > b'><input value=typed><input type=hidden value=no>",
