@@ -62,9 +62,7 @@ def scanidx_that_corrects_a_code(ds, data, *index):
     slow = Held(ds, "after-marks", "stage", "run", "--stages", "SCANIDX", *other)
     ds("index", data, *other)
     slow.finish()
-    (data / "a.txt").write_text("the final one")
-    ds("index", data, *other)
-    assert len(ds.search("final", *index)) == 1
+    assert [row["value"]["details"]["kind"] for row in ds.lines("dump", "other", program="ds-store")] == ["root"]
 
 
 def hold_settling(ds, data, *index):

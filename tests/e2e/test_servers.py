@@ -3,7 +3,9 @@
 import base64
 import contextlib
 import json
+import os
 import shutil
+import signal
 import ssl
 import subprocess
 import threading
@@ -535,6 +537,21 @@ def test_taking_back_stale_entities_spares_those_that_the_new_text_shares(ds, da
         ds("index", data, *site.e)
         ds(*TAGGING, *site.e)
     assert mentions(ds, *site.e) == BOTH_ADDRESSES
+
+
+@once
+def test_entities_that_a_kill_left_without_their_tag_go_with_their_text(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    index_cut_short(ds, data, *site.e)
+
+    def kill_at_the_tag(request, body, forward):
+        return os.killpg(ds.started[-1].pid, signal.SIGKILL) if b'"action":"tag"' in body else forward(body)
+
+    with http_proxy(opensearch, kill_at_the_tag) as port:
+        assert ds(*TAGGING, "--elasticsearchAddress", f"http://127.0.0.1:{port}", check=False).returncode
+    ds("index", data, *site.e)
+    ds(*TAGGING, *site.e)
+    assert len(ds.lines("entities", "--all", "--json", *site.e)) == 2
 
 
 @once

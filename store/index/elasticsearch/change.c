@@ -139,7 +139,13 @@ DsIndexChange *ds_index_change_entities(const DsDocument *document, const char *
     ds_json_member_int(tagging, "hash", java_hash(text));
     change->tagging = g_string_free(tagging, FALSE);
     change->entities = ds_entity_lines_new(document, entities);
-    go_on_tagging(change);
+    if (document->state == DS_STATE_READ || !entities->len) {
+        go_on_tagging(change);
+        return change;
+    }
+    /* Its text is likely to be replaced, and that must drop these even if a kill has kept their tag away. */
+    begin_script(change, DS_STEP_EXPECT_ENTITIES, "expect-entities");
+    g_string_append(change->lines, SCRIPT_END);
     return change;
 }
 
@@ -188,17 +194,20 @@ static gboolean advance_entities(DsIndexChange *change, json_object *answers, gs
     return !failure->status;
 }
 
-/* Either the document's entities were dropped, perhaps with these, or its text has changed, or it has gone. */
-static void after_refused_tag(DsIndexChange *change, const DsElasticReply *answer)
+static void after_tag(DsIndexChange *change, const DsElasticReply *answer)
 {
     gint64 drops = ds_json_get_int(answer->body, "get._source.ds.drops");
-    if (ds_action_succeeded(answer) && drops != change->drops) {
+    if (g_strcmp0(ds_json_get_string(answer->body, "result"), "updated") != 0) {
+        /* The text has changed, or the document has gone. */
+        change->items = ds_entity_lines_take_back(change->entities, change->lines);
+        change->step = change->items ? DS_STEP_TAKE_BACK_ENTITIES : DS_STEP_DONE;
+    } else if (drops != change->drops) {
+        /* It was not tagged, since these may have been dropped with those of an earlier text. */
         change->drops = drops;
         ds_entity_lines_restart(change->entities);
         go_on_tagging(change);
     } else {
-        change->items = ds_entity_lines_take_back(change->entities, change->lines);
-        change->step = change->items ? DS_STEP_TAKE_BACK_ENTITIES : DS_STEP_DONE;
+        change->step = DS_STEP_DONE;
     }
 }
 
@@ -231,9 +240,10 @@ gboolean ds_index_change_advance(DsIndexChange *change, json_object *answers, gs
             return FALSE;
     }
 
-    const char *result = ds_json_get_string(answer.body, "result");
-    if (change->step == DS_STEP_TAG && g_strcmp0(result, "updated") != 0) {
-        after_refused_tag(change, &answer);
+    if (change->step == DS_STEP_EXPECT_ENTITIES) {
+        go_on_tagging(change);
+    } else if (change->step == DS_STEP_TAG) {
+        after_tag(change, &answer);
     } else if ((change->step == DS_STEP_UPDATE || change->step == DS_STEP_REMOVE) &&
                ds_json_get_int(answer.body, "get._source.ds.staleEntities")) {
         change->step = DS_STEP_DROP_OLD_ENTITIES;

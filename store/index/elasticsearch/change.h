@@ -8,6 +8,7 @@
 typedef enum {
     DS_STEP_CREATE,
     DS_STEP_UPDATE,
+    DS_STEP_EXPECT_ENTITIES,
     DS_STEP_STORE_ENTITIES,
     DS_STEP_TAG,
     DS_STEP_TAKE_BACK_ENTITIES, /* the text is no longer the one that they were found in */

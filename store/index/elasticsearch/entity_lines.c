@@ -93,7 +93,7 @@ gboolean ds_entity_lines_note(DsEntityLines *self, guint action, const DsElastic
     if (answer->status == 400)
         g_warning("the index refused the entity %.12s, in the root %.12s", entity->id, self->routing);
     if (ds_action_succeeded(answer)) {
-        entity->created |= answer->status == 201;
+        entity->created = answer->status == 201;
         entity->sequence_number = ds_json_get_int(answer->body, "_seq_no");
         entity->primary_term = ds_json_get_int(answer->body, "_primary_term");
     }
