@@ -7,7 +7,7 @@
 static void hold_if_asked(const char *name)
 {
     static gint arrivals;
-    const char *wanted = g_getenv("DS_HOLD");
+    const char *wanted = g_getenv("DS_PAUSE");
     if (!wanted || !g_str_has_prefix(wanted, name) || wanted[strlen(name)] != ':' || g_atomic_int_add(&arrivals, 1))
         return;
     g_autofree char *nothing = NULL;

@@ -47,7 +47,7 @@ class Held:
     def __init__(self, ds, point, *arguments):
         fifo = ds.state.with_name(f"hold-{len(ds.started)}")
         os.mkfifo(fifo)
-        self.process = ds.start(*arguments, env={"DS_HOLD": f"{point}:{fifo}"})
+        self.process = ds.start(*arguments, env={"DS_PAUSE": f"{point}:{fifo}"})
 
         def arrive():
             assert self.process.poll() is None, self.process.stderr.read()
