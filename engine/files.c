@@ -10,13 +10,8 @@
 #include <unistd.h>
 
 #include "engine/error.h"
-#include "engine/parallel.h"
 
 #define LOCK_SUFFIX ".lock"
-
-enum {
-    DISK_THREADS = 16,
-};
 
 void ds_fd_close(DsFd fd)
 {
@@ -63,29 +58,6 @@ gboolean ds_remove_tree(const char *path, GError **error)
 {
     return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
            ds_fail_errno(error, "cannot remove %s", path);
-}
-
-typedef struct {
-    const char *const *paths;
-    gboolean (*act)(const char *path, GError **error);
-    GError *error;
-} PathWork;
-
-static void act_on_path(guint number, gpointer data)
-{
-    PathWork *work = data;
-    GError *error = NULL;
-    if (!work->act(work->paths[number], &error) && !g_atomic_pointer_compare_and_exchange(&work->error, NULL, error))
-        g_error_free(error);
-}
-
-gboolean ds_for_each_path(const char *const *paths, gboolean (*act)(const char *path, GError **error), GError **error)
-{
-    PathWork work = {paths, act};
-    ds_in_threads("disk", DISK_THREADS, g_strv_length((char **)paths), act_on_path, &work);
-    if (work.error)
-        g_propagate_error(error, work.error);
-    return !work.error;
 }
 
 char *ds_installed_path(const char *name, GError **error)

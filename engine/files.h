@@ -20,10 +20,6 @@ gboolean ds_make_folder(const char *folder, int mode, GError **error);
 /* Removes a file or folder with all that it holds, following no link. A missing one is no error. */
 gboolean ds_remove_tree(const char *path, GError **error);
 
-/* Calls `act` for each of `paths`, which end with NULL, and gives the first error. Many are done at once, since calls
- * that wait for a disk together share its journal's commits, its flushes and its queue. */
-gboolean ds_for_each_path(const char *const *paths, gboolean (*act)(const char *path, GError **error), GError **error);
-
 /* A file that comes with this program: beside it in a build, and in ../libexec/docsieve once installed. */
 char *ds_installed_path(const char *name, GError **error);
 

@@ -1,5 +1,9 @@
 #include "engine/parallel.h"
 
+enum {
+    DISK_THREADS = 16,
+};
+
 typedef struct {
     void (*work)(guint number, gpointer data);
     gpointer data;
@@ -29,4 +33,29 @@ void ds_in_threads(const char *name, guint threads, guint count, void (*work)(gu
         work_until_done(&parallel);
     for (guint i = 0; i < others->len; i++)
         g_thread_join(others->pdata[i]);
+}
+
+typedef struct {
+    const GPtrArray *items;
+    DsActFunc act;
+    gpointer data;
+    GError *error;
+} Acts;
+
+static void act_on(guint number, gpointer data)
+{
+    Acts *acts = data;
+    GError *error = NULL;
+    if (!acts->act(acts->items->pdata[number], acts->data, &error) &&
+        !g_atomic_pointer_compare_and_exchange(&acts->error, NULL, error))
+        g_error_free(error);
+}
+
+gboolean ds_each_on_disk(const GPtrArray *items, DsActFunc act, gpointer data, GError **error)
+{
+    Acts acts = {items, act, data};
+    ds_in_threads("disk", DISK_THREADS, items->len, act_on, &acts);
+    if (acts.error)
+        g_propagate_error(error, acts.error);
+    return !acts.error;
 }

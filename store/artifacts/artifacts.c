@@ -35,17 +35,21 @@ void ds_artifacts_close(DsArtifacts *artifacts)
     g_free(artifacts);
 }
 
+static gboolean remove_tree(gpointer path, gpointer data, GError **error)
+{
+    return ds_remove_tree(path, error);
+}
+
 gboolean ds_artifacts_remove(const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    g_autoptr(GStrvBuilder) ours = g_strv_builder_new();
+    g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (g_str_equal(name, DRAFTS) || (strlen(name) == 2 && strspn(name, "0123456789abcdef") == 2))
-            g_strv_builder_add(ours, path);
+            g_ptr_array_add(ours, g_steal_pointer(&path));
     }
-    g_auto(GStrv) paths = g_strv_builder_end(ours);
-    if (!ds_for_each_path((const char *const *)paths, ds_remove_tree, error))
+    if (!ds_each_on_disk(ours, remove_tree, NULL, error))
         return FALSE;
     rmdir(folder);
     return TRUE;

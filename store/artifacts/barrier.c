@@ -9,6 +9,8 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "engine/lock.h"
+#include "engine/parallel.h"
 
 enum {
     /* syncfs also waits for what other programs have written, which is not worth it for fewer. */
@@ -20,6 +22,8 @@ struct DsBarrier {
     int fd;
     gboolean trusts_syncfs;
     gboolean uses_syncfs;
+
+    GMutex lock;
     gboolean is_due;
     GHashTable *paths; /* without syncfs */
 };
@@ -65,6 +69,7 @@ void ds_barrier_expect(DsBarrier *barrier, gsize files)
 
 void ds_barrier_add(DsBarrier *barrier, const char *folder, const char *name)
 {
+    DS_HOLD(&barrier->lock);
     barrier->is_due = TRUE;
     if (!barrier->uses_syncfs)
         g_hash_table_add(barrier->paths, g_strconcat(folder, "/", name, NULL));
@@ -76,15 +81,19 @@ static gboolean sync_file(const char *path, GError **error)
     return (fd >= 0 && fsync(fd) == 0) || ds_fail_errno(error, "cannot write %s", path);
 }
 
-static gboolean sync_path(const char *path, GError **error)
+static gboolean sync_path(gpointer path, gpointer data, GError **error)
 {
     return (g_str_has_suffix(path, "/") ? ds_sync_folder : sync_file)(path, error);
 }
 
 static gboolean sync_each(GHashTable *set, GError **error)
 {
-    g_autofree gpointer *paths = g_hash_table_get_keys_as_array(set, NULL);
-    gboolean synced = ds_for_each_path((const char *const *)paths, sync_path, error);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, set);
+    for (gpointer path; g_hash_table_iter_next(&each, &path, NULL);)
+        g_ptr_array_add(paths, path);
+    gboolean synced = ds_each_on_disk(paths, sync_path, NULL, error);
     g_hash_table_remove_all(set);
     return synced;
 }

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* For one thread at a time. */
+/* Several threads may add to it at once, between two passes. */
 typedef struct DsBarrier DsBarrier;
 
 /* Made before anything is written, so that it learns of every failure. `folder` must outlive it. */

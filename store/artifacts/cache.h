@@ -3,6 +3,7 @@
 
 #include "engine/files.h"
 #include "engine/lock.h"
+#include "engine/parallel.h"
 #include "store/artifacts/artifacts.h"
 #include "store/artifacts/barrier.h"
 
@@ -36,7 +37,7 @@ typedef struct {
 
 struct DsDraft {
     DsArtifacts *artifacts;
-    char *folder;     /* NULL once it has become the document's */
+    char *folder;     /* NULL once it has become the document's, or is removed */
     GPtrArray *names; /* of its files; and before those in a folder that folder's, with a slash */
     int fd;           /* of the last file, while that is open */
     GArray *entries;  /* DsDraftEntry */
@@ -56,6 +57,8 @@ void ds_draft_put_entries(const DsDraft *draft, json_object *manifest);
 
 /* Writes the whole of a manifest into the draft as `name`. */
 gboolean ds_draft_write_manifest(DsDraft *draft, const char *name, const char *text, GError **error);
+
+void ds_draft_remove_folder(DsDraft *draft);
 
 /* From now on nothing is skipped on the strength of this draft. */
 void ds_draft_forget(const DsDraft *draft);

@@ -32,12 +32,17 @@ DsDraft *ds_draft_new(DsArtifacts *artifacts, GError **error)
     return g_memdup2(&draft, sizeof draft);
 }
 
+void ds_draft_remove_folder(DsDraft *draft)
+{
+    if (draft->folder && rmdir(draft->folder) != 0)
+        ds_remove_tree(draft->folder, NULL);
+    g_clear_pointer(&draft->folder, g_free);
+}
+
 void ds_draft_free(DsDraft *draft)
 {
     ds_fd_close(draft->fd);
-    if (draft->folder && rmdir(draft->folder) != 0)
-        ds_remove_tree(draft->folder, NULL);
-    g_free(draft->folder);
+    ds_draft_remove_folder(draft);
     g_ptr_array_unref(draft->names);
     g_array_unref(draft->entries);
     g_free(draft->id);

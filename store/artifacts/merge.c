@@ -32,14 +32,14 @@ typedef struct {
     DsBarrier *barrier;
     DsOutdatedFunc is_outdated;
     gpointer data;
-    GArray *merges;
 } Round;
 
-static void clear_merge(gpointer data)
+static void free_merge(gpointer data)
 {
     Merge *merge = data;
     ds_fd_close(merge->lock);
     json_object_put(merge->manifest);
+    g_free(merge);
 }
 
 static gboolean draft_manifest(const Round *round, const Merge *merge, const char *name, GError **error)
@@ -103,8 +103,9 @@ static gboolean lock_and_weigh(const Round *round, Merge *merge, GError **error)
     return !merge->withdraws || draft_manifest(round, merge, SHORTER_MANIFEST, error);
 }
 
-static gboolean withdraw(const Round *round, Merge *merge, GError **error)
+static gboolean withdraw(gpointer item, gpointer round, GError **error)
 {
+    const Merge *merge = item;
     return !merge->withdraws || move_in(round, merge->draft, SHORTER_MANIFEST, DS_MANIFEST, error);
 }
 
@@ -119,8 +120,9 @@ static gboolean move_payload(const Round *round, const DsDraft *draft, const DsD
     return TRUE;
 }
 
-static gboolean move_payloads(const Round *round, Merge *merge, GError **error)
+static gboolean move_payloads(gpointer item, gpointer round, GError **error)
 {
+    const Merge *merge = item;
     const DsDraft *draft = merge->draft;
     for (guint i = 0; i < draft->entries->len; i++) {
         const DsDraftEntry *entry = &g_array_index(draft->entries, DsDraftEntry, i);
@@ -134,23 +136,28 @@ static gboolean move_payloads(const Round *round, Merge *merge, GError **error)
     return draft_manifest(round, merge, NEXT_MANIFEST, error);
 }
 
-static gboolean name_payloads(const Round *round, Merge *merge, GError **error)
+static gboolean name_payloads(gpointer item, gpointer round, GError **error)
 {
+    const Merge *merge = item;
     ds_fault_point("before-manifest");
     return move_in(round, merge->draft, NEXT_MANIFEST, DS_MANIFEST, error);
 }
 
-static gboolean play(const Round *round, GError **error)
+static gboolean play(Round *round, const GPtrArray *merges, GError **error)
 {
-    static gboolean (*const steps[])(const Round *, Merge *, GError **) = {lock_and_weigh, withdraw, move_payloads,
-                                                                           name_payloads};
-    for (gsize step = 0; step < G_N_ELEMENTS(steps); step++) {
-        for (guint i = 0; i < round->merges->len; i++)
-            if (!steps[step](round, &g_array_index(round->merges, Merge, i), error))
-                return FALSE;
-        if (!ds_barrier_pass(round->barrier, error))
+    for (guint i = 0; i < merges->len; i++)
+        if (!lock_and_weigh(round, merges->pdata[i], error))
             return FALSE;
-    }
+    static const DsActFunc steps[] = {withdraw, move_payloads, name_payloads};
+    for (gsize i = 0; i < G_N_ELEMENTS(steps); i++)
+        if (!ds_barrier_pass(round->barrier, error) || !ds_each_on_disk(merges, steps[i], round, error))
+            return FALSE;
+    return ds_barrier_pass(round->barrier, error);
+}
+
+static gboolean clear_away(gpointer draft, gpointer data, GError **error)
+{
+    ds_draft_remove_folder(draft);
     return TRUE;
 }
 
@@ -160,18 +167,17 @@ static int by_id(gconstpointer a, gconstpointer b)
 }
 
 /* Takes at most one draft of each document out of `drafts`. */
-static GArray *take_merges(GPtrArray *drafts)
+static GPtrArray *take_merges(GPtrArray *drafts)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     guint most = CLAMP(limit.rlim_cur / DESCRIPTORS_FOR_A_LOCK, 1, MOST_LOCKS), left = 0;
-    GArray *merges = g_array_new(FALSE, FALSE, sizeof(Merge));
-    g_array_set_clear_func(merges, clear_merge);
+    GPtrArray *merges = g_ptr_array_new_with_free_func(free_merge);
     const char *last_id = "";
     for (guint i = 0; i < drafts->len; i++) {
         DsDraft *draft = drafts->pdata[i];
         if (merges->len < most && !g_str_equal(draft->id, last_id))
-            g_array_append_val(merges, ((Merge){draft, -1}));
+            g_ptr_array_add(merges, g_memdup2(&(Merge){draft, -1}, sizeof(Merge)));
         else
             drafts->pdata[left++] = draft;
         last_id = draft->id;
@@ -185,10 +191,11 @@ gboolean ds_drafts_merge(DsArtifacts *artifacts, GPtrArray *drafts, DsOutdatedFu
 {
     /* All processes lock in this order, so none waits for one that waits for it. */
     g_ptr_array_sort(drafts, by_id);
-    while (drafts->len) {
-        g_autoptr(GArray) merges = take_merges(drafts);
-        if (!play(&(Round){artifacts->barrier, is_outdated, data, merges}, error))
+    g_autoptr(GPtrArray) left = g_ptr_array_copy(drafts, NULL, NULL);
+    while (left->len) {
+        g_autoptr(GPtrArray) merges = take_merges(left);
+        if (!play(&(Round){artifacts->barrier, is_outdated, data}, merges, error))
             return FALSE;
     }
-    return TRUE;
+    return ds_each_on_disk(drafts, clear_away, NULL, error);
 }
