@@ -48,6 +48,13 @@ def test_short_wrapped_and_serialised_cells_give_their_words(ds, data):
     assert [word for word in cells if not ds.search(word)] == [] and ds.gaps() == {}
 
 
+def test_only_json_has_its_backslashes_decoded(ds, data):
+    cells = [r"[ERROR] C:\reports\new", r'[12:30] "D:\tax\file"', r"{\rtf1 one\tab two}", r'["E:\new\Deeds"]']
+    make_sqlite(data / "a.db", [(cell, None, None) for cell in [*cells, r'{"a": [1, "\"Jos\u00e9']])
+    (document,) = ds.lines("extract", data)
+    assert [row.strip() for row in document["content"].splitlines()[2:]] == [*cells, '{"a": [1, ""José']
+
+
 def test_hashes_give_no_children_and_next_to_no_text(ds, data):
     make_sqlite(data / "a.db", [(None, None, hashlib.shake_128(b"%d" % n).digest(16 << n % 5)) for n in range(2000)])
     (document,) = ds.lines("extract", data)

@@ -117,11 +117,28 @@ DsCellKind ds_cell_open(const DsInput *database, DsCursor cell, gsize latest, GB
     return is_file ? DS_CELL_RARER_FILE : DS_CELL_DATA;
 }
 
+/* Log lines, paths and RTF start with a bracket too, and their backslashes are no escapes. It may be cut short. */
+static gboolean is_escaped_json(DsCursor cell)
+{
+    guint8 previous = ds_cursor_u8(&cell);
+    if ((previous != '{' && previous != '[') || !memchr(cell.data, '\\', cell.size))
+        return FALSE;
+    for (gboolean in_string = FALSE; ds_cursor_left(&cell);) {
+        guint8 byte = ds_cursor_u8(&cell);
+        if (byte == '\\' && !(in_string && strchr("\"\\/bfnrtu", ds_cursor_u8(&cell))))
+            return FALSE;
+        if (byte == '"' && !in_string && !strchr("[{,:", previous))
+            return FALSE;
+        in_string ^= byte == '"';
+        previous = g_ascii_isspace(byte) ? previous : byte;
+    }
+    return TRUE;
+}
+
 /* Programs keep JSON in cells, and it escapes the letters beyond ASCII. */
 static void write_utf8(DsCursor cell, DsText *text)
 {
-    guint8 first = ds_u8_at(cell, 0);
-    if ((first != '{' && first != '[') || !memchr(cell.data, '\\', cell.size)) {
+    if (!is_escaped_json(cell)) {
         ds_text_append(text, (const char *)cell.data, (gssize)cell.size);
         return;
     }
