@@ -2,6 +2,7 @@
 
 #define OUTER_SIGNS "€£¥¢§©®™°±²³µ¼½¾×÷«»‹›‚„“”¡¿•†‰¶"
 #define INNER_SIGNS "‘’´–—…·\u00a0\u00ad"
+#define LAST_LETTER 0xe7f /* of Thai */
 
 const DsAlphabet ds_alphabets[DS_ALPHABETS] = {
     {" fr ", "éàèêçôîâùûïëœüæÿ", 0},
@@ -35,9 +36,22 @@ const DsAlphabet ds_alphabets[DS_ALPHABETS] = {
 
 int ds_alphabet_rank(const DsAlphabet *alphabet, gunichar letter)
 {
-    /* The small letter of Turkish İ is ASCII. */
-    const char *found = g_utf8_strchr(alphabet->letters, -1, letter == 0x130 ? letter : g_unichar_tolower(letter));
-    return found ? (int)g_utf8_pointer_to_offset(alphabet->letters, found) : -1;
+    /* A database asks for each letter of each cell in each charset, too often to search the alphabets. */
+    static guint8 places[LAST_LETTER + 1][DS_ALPHABETS]; /* from 1 */
+    static gsize is_filled;
+    if (g_once_init_enter(&is_filled)) {
+        for (guint i = 0; i < DS_ALPHABETS; i++) {
+            guint8 place = 1;
+            for (const char *at = ds_alphabets[i].letters; *at; at = g_utf8_next_char(at), place++) {
+                gunichar small = g_utf8_get_char(at), capital = g_unichar_toupper(small);
+                places[small][i] = place;
+                if (g_unichar_tolower(capital) == small)
+                    places[capital][i] = place;
+            }
+        }
+        g_once_init_leave(&is_filled, TRUE);
+    }
+    return letter <= LAST_LETTER ? places[letter][alphabet - ds_alphabets] - 1 : -1;
 }
 
 gboolean ds_is_fitting_sign(gunichar character, gboolean inside)
