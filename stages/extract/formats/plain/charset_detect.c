@@ -10,6 +10,7 @@
 #include "store/utf8.h"
 
 enum {
+    FEWEST_DELIMITERS = 4,
     SAMPLE_SIZE = 4096,
     ESCAPE = 0x1b,
 };
@@ -284,11 +285,25 @@ static void keep_other_readings(const GString *words, const char *const *charset
     }
 }
 
+/* Exports part their fields with ¦ or ¬, which all Windows code pages share. As letters they would join the words. */
+static void blank_delimiter(GString *words)
+{
+    for (const char *sign = "\xa6\xac"; *sign; sign++) {
+        gsize between_words = 0;
+        for (gsize i = 1; i < words->len; i++)
+            between_words +=
+                words->str[i] == *sign && g_ascii_isalnum(words->str[i - 1]) && g_ascii_isalnum(words->str[i + 1]);
+        if (between_words >= FEWEST_DELIMITERS && 2 * between_words > ds_count_high_bytes(words->str, words->len))
+            g_strdelimit(words->str, (char[]){*sign, 0}, ' ');
+    }
+}
+
 static const char *legacy_charset(const guint8 *data, gsize size, gboolean declared_western, DsText *text)
 {
     g_autoptr(GString) words = sample_high_words(data, size);
+    blank_delimiter(words);
     gboolean runs = has_high_runs((const guint8 *)words->str, words->len);
-    if (declared_western && !runs)
+    if ((declared_western && !runs) || ds_ascii_span(words->str, words->len) == words->len)
         return DS_WINDOWS_1252;
     const char *charset = charset_of_words(words, runs, declared_western);
     if (ds_count_high_bytes(words->str, words->len) > DS_FEW_HIGH_BYTES)
