@@ -67,6 +67,11 @@ void ds_barrier_expect(DsBarrier *barrier, gsize files)
     barrier->uses_syncfs = barrier->trusts_syncfs && files >= FEWEST_FILES_FOR_SYNCFS;
 }
 
+gboolean ds_barrier_uses_syncfs(const DsBarrier *barrier)
+{
+    return barrier->uses_syncfs;
+}
+
 void ds_barrier_add(DsBarrier *barrier, const char *folder, const char *name)
 {
     DS_HOLD(&barrier->lock);

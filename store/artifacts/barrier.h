@@ -13,6 +13,9 @@ void ds_barrier_free(DsBarrier *barrier);
 /* Says about how many files the next passes are for, which decides how they sync. */
 void ds_barrier_expect(DsBarrier *barrier, gsize files);
 
+/* Whether those passes cost about the same for any number of files. */
+gboolean ds_barrier_uses_syncfs(const DsBarrier *barrier);
+
 /* `name` is that of a closed file below `folder`, or of a folder if it ends in a slash. NULL is `folder` itself. */
 void ds_barrier_add(DsBarrier *barrier, const char *folder, const char *name);
 

@@ -11,7 +11,7 @@
 
 enum {
     LOCK_WAIT_MICROS = 20 * 1000,
-    LOCK_TRIES = 1500,
+    LOCK_TRIES = 30 * 1000, /* ten minutes, since the holder's syncfs waits for all that any program has written */
 };
 
 json_object *ds_manifest_read(int at, const char *folder)

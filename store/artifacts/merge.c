@@ -16,7 +16,9 @@
 #define REPLACED ".replaced"
 
 enum {
-    MOST_LOCKS = 2048,
+    MOST_LOCKS_WITH_SYNCFS = 2048,
+    /* Without it each document makes the round longer, and others wait for the locks. */
+    MOST_LOCKS = 128,
     DESCRIPTORS_FOR_A_LOCK = 16, /* the rest are for the run's jobs and stores */
 };
 
@@ -166,12 +168,18 @@ static int by_id(gconstpointer a, gconstpointer b)
     return strcmp((*(const DsDraft *const *)a)->id, (*(const DsDraft *const *)b)->id);
 }
 
-/* Takes at most one draft of each document out of `drafts`. */
-static GPtrArray *take_merges(GPtrArray *drafts)
+static guint round_size(const DsBarrier *barrier)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    guint most = CLAMP(limit.rlim_cur / DESCRIPTORS_FOR_A_LOCK, 1, MOST_LOCKS), left = 0;
+    guint most = ds_barrier_uses_syncfs(barrier) ? MOST_LOCKS_WITH_SYNCFS : MOST_LOCKS;
+    return CLAMP(limit.rlim_cur / DESCRIPTORS_FOR_A_LOCK, 1, most);
+}
+
+/* Takes at most one draft of each document out of `drafts`. */
+static GPtrArray *take_merges(GPtrArray *drafts, guint most)
+{
+    guint left = 0;
     GPtrArray *merges = g_ptr_array_new_with_free_func(free_merge);
     const char *last_id = "";
     for (guint i = 0; i < drafts->len; i++) {
@@ -193,7 +201,7 @@ gboolean ds_drafts_merge(DsArtifacts *artifacts, GPtrArray *drafts, DsOutdatedFu
     g_ptr_array_sort(drafts, by_id);
     g_autoptr(GPtrArray) left = g_ptr_array_copy(drafts, NULL, NULL);
     while (left->len) {
-        g_autoptr(GPtrArray) merges = take_merges(left);
+        g_autoptr(GPtrArray) merges = take_merges(left, round_size(artifacts->barrier));
         if (!play(&(Round){artifacts->barrier, is_outdated, data}, merges, error))
             return FALSE;
     }

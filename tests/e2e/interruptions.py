@@ -44,10 +44,10 @@ def kill_inside_the_mailbox(ds, folder):
 class Held:
     """Starts a command, and waits until one of its threads stands at that `ds_fault_point()`."""
 
-    def __init__(self, ds, point, *arguments):
+    def __init__(self, ds, point, *arguments, env=None):
         fifo = ds.state.with_name(f"hold-{len(ds.started)}")
         os.mkfifo(fifo)
-        self.process = ds.start(*arguments, env={"DS_PAUSE": f"{point}:{fifo}"})
+        self.process = ds.start(*arguments, env={"DS_PAUSE": f"{point}:{fifo}"} | (env or {}))
 
         def arrive():
             assert self.process.poll() is None, self.process.stderr.read()

@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 
 import pytest
 from backends import on_redis
+from interruptions import Held
 from outcomes import contents_of
-from preloads import stopped_worker, with_first_worker_stopped
-from programs import wait_until
+from preloads import preload, stopped_worker, with_first_worker_stopped
+from programs import SANITIZED, wait_until
 from samples import mail, pdf, scan, tar_of, zip_of
 
 DEED = pdf("deed <b> *of* trust")
@@ -137,6 +138,21 @@ def test_a_manifest_that_another_is_changing_is_not_trusted_and_keeps_their_keys
         path.write_text(json.dumps({"page": {"status": "empty"}, "theirs": [1]}))
     assert process.wait() == 0
     assert json.loads(path.read_text()) == manifest | {"theirs": [1]}
+
+
+@pytest.mark.skipif(SANITIZED, reason="a preload makes the disk pass for NFS")
+def test_few_manifests_are_locked_at_a_time_on_a_disk_that_machines_share(ds, data, in_memory):
+    for number in range(200):
+        (data / f"{number}.txt").write_text(f"note {number}")
+    cache = in_memory / "cache"
+    ds("index", data, "--artifacts", "raw", "--artifactDir", cache)
+    stages = ["stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--artifactDir", cache]
+    environment = preload("record_syncs") | {"SYNC_JOURNAL": os.devnull, "DS_FAULT": "before-manifest"}
+    run = Held(ds, "before-flush", *stages, env=environment)
+    wait_until(lambda: len(list(cache.glob("*/.drafts/*/*/structure"))) == 200)
+    run.release()
+    assert run.process.wait() == -signal.SIGKILL
+    assert 0 < len(list(cache.rglob("manifest.json.lock"))) <= 128
 
 
 @pytest.mark.parametrize("query", ["*", "extractionLevel:2"])
