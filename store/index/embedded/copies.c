@@ -4,6 +4,11 @@
 #include "store/index/embedded/leaves.h"
 #include "store/index/phrase.h"
 
+typedef struct {
+    GPtrArray *ids;
+    GHashTable *seen; /* a root may have thousands of copies in one place */
+} Roots;
+
 /* `phrases` are the leaf's if it is of words, and otherwise NULL. */
 static gboolean is_in_place(const DsQuery *leaf, const GPtrArray *phrases, const char *path)
 {
@@ -15,15 +20,17 @@ static gboolean is_in_place(const DsQuery *leaf, const GPtrArray *phrases, const
 
 /* Leaves out a root that was read in such a place itself, since its own path finds it. */
 static void add_root(DsConnection *connection, const DsQuery *leaf, const GPtrArray *phrases, const char *id,
-                     GPtrArray *roots)
+                     Roots *roots)
 {
+    if (!g_hash_table_add(roots->seen, g_strdup(id)))
+        return;
     sqlite3_stmt *root =
         ds_sql(connection, "SELECT path FROM documents WHERE key = ?", "i", ds_key_of_id(connection, id));
     if (!ds_sql_next(connection, root) || !is_in_place(leaf, phrases, ds_sql_text(root, 0)))
-        g_ptr_array_add(roots, g_strdup(id));
+        g_ptr_array_add(roots->ids, g_strdup(id));
 }
 
-static void add_roots_by_path(DsConnection *connection, const DsQuery *leaf, GPtrArray *roots)
+static void add_roots_by_path(DsConnection *connection, const DsQuery *leaf, Roots *roots)
 {
     sqlite3_stmt *rows = ds_sql(connection, "SELECT path, document_id FROM duplicates", "");
     while (ds_sql_next(connection, rows))
@@ -31,7 +38,7 @@ static void add_roots_by_path(DsConnection *connection, const DsQuery *leaf, GPt
             add_root(connection, leaf, NULL, ds_sql_text(rows, 1), roots);
 }
 
-static void add_roots_by_words(DsConnection *connection, const DsQuery *leaf, GPtrArray *roots)
+static void add_roots_by_words(DsConnection *connection, const DsQuery *leaf, Roots *roots)
 {
     if (!ds_sql_run(connection, ds_sql(connection, "SELECT 1 FROM duplicates", "")))
         return;
@@ -45,13 +52,14 @@ static void add_roots_by_words(DsConnection *connection, const DsQuery *leaf, GP
 
 static GPtrArray *copied_roots(DsKeyRange *range, const DsQuery *leaf)
 {
-    GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Roots roots = {g_ptr_array_new_with_free_func(g_free), seen};
     for (guint shard = 0; shard < ds_shards_count(range->shards) && !range->connection->error; shard++) {
         DsConnection *connection = ds_shard_read(range->shards, shard);
-        (ds_leaf_is_words(leaf) ? add_roots_by_words : add_roots_by_path)(connection, leaf, roots);
+        (ds_leaf_is_words(leaf) ? add_roots_by_words : add_roots_by_path)(connection, leaf, &roots);
         ds_shard_done(range->shards, connection, &range->connection->error);
     }
-    return roots;
+    return roots.ids;
 }
 
 DsMatches *ds_copies_find(DsKeyRange *range, const DsQuery *leaf)

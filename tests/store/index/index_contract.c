@@ -355,6 +355,8 @@ static void a_duplicates_place_finds_all_that_is_in_its_document(void **state)
     g_autofree char *id = id_of("copy"), *original = id_of("box");
     DsDuplicate duplicate = {id, "/backup/old files/Zoë/2", original};
     assert_done(INDEX->write_duplicate(INDEX, &duplicate, &error));
+    g_autofree char *twin = id_of("twin");
+    assert_done(INDEX->write_duplicate(INDEX, &(DsDuplicate){twin, "/backup/old files/Zoë/3", original}, &error));
     put_document(INDEX, sample_document("box", "outer"));
     put_document(INDEX, child_of("box", "inner", "inner"));
     put_document(INDEX, sample_document("other", "inner"));
