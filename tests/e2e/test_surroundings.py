@@ -289,7 +289,8 @@ def test_a_user_who_is_not_root_gets_the_same_and_a_gap_for_what_is_closed(ds, i
     ds("index", data)
     for name in ("ds", "ds-worker"):
         shutil.copy(BUILD / name, in_memory)
-    shutil.copytree(BUILD / "modules", in_memory / "modules")
+    if (BUILD / "modules").exists():
+        shutil.copytree(BUILD / "modules", in_memory / "modules")
     (data / "closed.txt").write_text("not yours")
     (data / "closed.txt").chmod(0)
     (data / "closed").mkdir(0)
