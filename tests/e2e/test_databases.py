@@ -38,6 +38,7 @@ def test_short_wrapped_and_serialised_cells_give_their_words(ds, data):
         "Müller": "Müller".encode("latin-1"),
         "Иванов": "Иванов".encode("cp1251"),
         "Zoë": "Zoë".encode("utf-16-le"),
+        "ソフトウェアです": "ソフトウェアです".encode("cp932"),
         "deflated": zlib.compress(b"deflated"),
         "Петров": plistlib.dumps({"name": "Петров"}, fmt=plistlib.FMT_BINARY),
         "Kowalski": b"\x08\x96\x01\x12\x08KowalskiB\x02\x08\x01",

@@ -155,13 +155,37 @@ void ds_cell_write_text(DsCursor cell, const char *charset, DsText *text)
         ds_text_append_charset(text, cell.data, cell.size, ds_charset_detect_for(text, cell.data, cell.size, charset));
 }
 
+/* Whether it is all pairs that start with a high byte, as in Shift JIS and Big5, where the second may be a letter. */
+static gboolean is_double_byte(DsCursor cell)
+{
+    for (ds_cursor_seek(&cell, 0); ds_cursor_left(&cell);) {
+        guint8 first = ds_cursor_u8(&cell);
+        if (first < 0x80 ? first >= '@' : ds_cursor_u8(&cell) < '@')
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Finding a charset takes too long to try on every hash. In text, high bytes are either few or make whole words. */
+static gboolean looks_like_hash(DsCursor cell)
+{
+    if (cell.size < 16 || cell.size % 4 || ds_count_high_bytes(cell.data, cell.size) <= cell.size / 3)
+        return FALSE;
+    guint changes = 0;
+    for (guint8 previous = ' ', byte; ds_cursor_left(&cell); previous = byte) {
+        byte = ds_cursor_u8(&cell);
+        changes += MIN(byte, previous) > ' ' && (byte ^ previous) >= 0x80;
+    }
+    return changes > cell.size / 4 && !is_double_byte(cell);
+}
+
 static gboolean holds_text(DsCursor cell, const char *charset)
 {
     if (cell.size >= SHORTEST_TELLING)
         return ds_charset_is_text(cell.data, cell.size);
     if (g_utf8_validate_len((const char *)cell.data, cell.size, NULL))
         return ds_printable_span(cell.data, cell.size) == cell.size;
-    if (!ds_charset_is_text(cell.data, cell.size))
+    if (!ds_charset_is_text(cell.data, cell.size) || (!memchr(cell.data, 0, cell.size) && looks_like_hash(cell)))
         return FALSE;
     g_autoptr(GString) utf8 = g_string_new(NULL);
     ds_charset_append(utf8, cell.data, cell.size, ds_charset_detect(cell.data, cell.size, charset));

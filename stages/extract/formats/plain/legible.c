@@ -83,10 +83,31 @@ static String best_string_at(DsCursor bytes, const char *charset)
                                                              : narrow;
 }
 
+static gboolean starts_character(guint8 byte)
+{
+    return (byte >= ' ' && byte < 0x7f) || (byte >= 0xc2 && byte <= 0xf4);
+}
+
+/* A quick test of four bytes, which most places in noise fail. */
+static gboolean may_start_word(DsCursor bytes, const char *charset)
+{
+    guint32 units = ds_cursor_left(&bytes) >= 4 ? ds_cursor_u32(&bytes) : 0;
+    guint8 first = units, second = units >> 8, third = units >> 16, fourth = units >> 24;
+    if (charset || MAX(second, fourth) <= LAST_WIDE >> 8 || MAX(first, third) <= LAST_WIDE >> 8)
+        return TRUE;
+    if (first >= 0x80)
+        return starts_character(first) && second >> 6 == 2 && third >= ' ';
+    return first >= ' ' && starts_character(second) && (second >= 0x80 ? third >> 6 == 2 : starts_character(third));
+}
+
 /* FALSE at the end. */
 static gboolean next_string(DsCursor *bytes, const char *charset, String *string)
 {
     while (ds_cursor_left(bytes)) {
+        if (!may_start_word(*bytes, charset)) {
+            ds_cursor_skip(bytes, 1);
+            continue;
+        }
         *string = best_string_at(*bytes, charset);
         ds_cursor_seek(bytes, string->offset + MAX(string->size, 1));
         if (string->has_word)

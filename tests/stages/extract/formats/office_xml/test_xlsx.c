@@ -41,6 +41,17 @@ static void cells_read_as_they_are_shown(void **state)
         "Accounts\nAnn Lee_x0041_\U0001F600\t2007-05-17\t1,599.99\nTRUE\tin line\t#REF!\t0.3\t=SUM(A1)\n1599.99");
 }
 
+static void defined_names_and_their_strings_end_the_text(void **state)
+{
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        WORKBOOK("<definedNames><definedName name='_xlnm.Print_Area'>A1</definedName>"
+                 "<definedName name='Payee'>\"Ann\"</definedName></definedNames>"),
+        SHEET("", ""),
+        {0},
+    });
+    assert_reads_as(document, "Accounts\nPayee\tAnn");
+}
+
 static void a_long_account_number_is_found_as_typed(void **state)
 {
     g_autoptr(DsDocument) document = read_package((Part[]){
@@ -227,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_read_as_they_are_shown),
+        cmocka_unit_test(defined_names_and_their_strings_end_the_text),
         cmocka_unit_test(a_long_account_number_is_found_as_typed),
         cmocka_unit_test(dates_may_count_from_1904),
         cmocka_unit_test(a_cell_in_the_last_row_and_column_costs_only_itself),
