@@ -1,7 +1,7 @@
 """Three hosts share one mailbox while everything around them fails. It takes minutes and needs iproute2, so it runs
 only when named, and in a network of its own:
 
-    unshare --net --map-root-user python3 -m pytest tests/e2e/three_hosts.py
+    unshare --net --map-root-user /usr/bin/python3 -m pytest tests/e2e/three_hosts.py
 """
 
 import os
