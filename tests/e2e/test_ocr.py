@@ -323,6 +323,18 @@ def test_a_few_words_in_an_installed_script_are_read(ds, data, models):
     ]
 
 
+def test_a_foreign_word_is_read_below_a_foreign_heading(ds, data, models):
+    line = "The money went to Морозов in the spring"
+    images = {
+        heading: write(page(["", *ENGLISH[:3], line, *ENGLISH[3:]]), 60, 40, [heading])
+        for heading in ("Щедрый", "Люди")
+    }
+    found = read(ds, data, images, env=models("eng", "rus"))
+    assert {name: document["content"].splitlines().count(line) for name, document in found.items()} == dict.fromkeys(
+        images, 1
+    )
+
+
 def scrawl(image, top, lines, right=1000):
     """Loops of uneven height, joined into words."""
     pen, chance = ImageDraw.Draw(image), random.Random(top)

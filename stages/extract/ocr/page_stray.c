@@ -175,12 +175,13 @@ void ds_page_try_script_on_words(DsPage *page, const char *language)
         g_ptr_array_add(strange, ds_reading_at(page->rejected, i));
 
     g_autoptr(GArray) rivals = ds_page_read_rivals(page, strange->pdata, strange->len, language, 0);
-    for (guint i = strange->len; i-- > 0;) {
+    /* These come first, since an offer moves the page's readings. */
+    for (guint i = 0; i < accepted; i++)
+        take_foreign_words(strange->pdata[i], ds_reading_at(rivals, i)->words);
+    for (guint i = strange->len; i-- > accepted;) {
         DsReading *rival = ds_reading_at(rivals, i);
-        if (i < accepted)
-            take_foreign_words(strange->pdata[i], rival->words);
-        else if (ds_words_confidence(rival->words) >= SURE_OF_WORD && is_foreign(word_at(rival->words, 0)) &&
-                 ds_page_offer_text(page, rival))
+        if (ds_words_confidence(rival->words) >= SURE_OF_WORD && is_foreign(word_at(rival->words, 0)) &&
+            ds_page_offer_text(page, rival))
             g_array_remove_index(page->rejected, i - accepted);
     }
 }
