@@ -43,10 +43,13 @@ class Disk:
 
     def write_sound(self, name):
         """Writes a file that lies before all later ones, and that `spoil` then leaves readable."""
-        with (self.path / name).open("wb") as file:
-            file.write(b"sound")
-            file.flush()
-            os.fsync(file.fileno())
+        # The kernel may put a file anywhere, but debugfs takes the first free block.
+        source = self.image.with_suffix(".sound")
+        source.write_bytes(b"sound")
+        subprocess.run(["umount", self.path], check=True)
+        subprocess.run(["debugfs", "-w", "-R", f"write {source} {name}", self.image], check=True, capture_output=True)
+        assert self.mount()
+        with (self.path / name).open("rb") as file:
             (block,) = struct.unpack("i", fcntl.ioctl(file, FIBMAP, struct.pack("i", 0)))
         self.sound_blocks = block + 1
 
