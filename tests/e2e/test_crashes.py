@@ -18,7 +18,7 @@ def test_a_short_campaign_of_kills_changes_no_result(in_memory, redis):
 
 
 @pytest.mark.parametrize(
-    "point", ["after-claim:3", "after-reserve", "after-write:50", "before-flush", "after-flush", "after-commit:2"]
+    "point", ["after-claim:2", "after-reserve", "after-write:50", "before-flush", "after-flush", "after-commit:2"]
 )
 def test_a_kill_at_each_fault_point_loses_nothing(ds, mixed_leak, point):
     folder, clean = mixed_leak
