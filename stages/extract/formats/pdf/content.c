@@ -147,7 +147,7 @@ static void check_ignored_operator(DsPen *pen, const DsToken *word)
     gboolean is_noise = FALSE;
     for (guint i = 0; word->size > 2 && i < word->size; i++)
         is_noise |= !g_ascii_isgraph(word->bytes[i]);
-    if (takes_string || is_noise)
+    if ((takes_string && !pen->compatibility_depth) || is_noise)
         ds_pen_note_damage(pen, "its content is garbled, so words may be missing");
 }
 
@@ -235,6 +235,12 @@ static void operate(DsPen *pen, Run *run, const DsToken *word)
         break;
     case OPERATOR('E', 'M', 'C'):
         ds_pen_end_marked(pen);
+        break;
+    case OPERATOR('B', 'X', 0):
+        pen->compatibility_depth++;
+        break;
+    case OPERATOR('E', 'X', 0):
+        pen->compatibility_depth -= pen->compatibility_depth > 0;
         break;
     case OPERATOR('D', 'o', 0):
         draw_object(pen, run);

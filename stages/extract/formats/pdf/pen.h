@@ -29,6 +29,7 @@ typedef struct {
     gboolean excessive; /* something was left out for a limit's sake */
     GError *error;      /* the first */
 
+    guint compatibility_depth; /* of BX, inside which unknown operators are allowed (7.8.2) */
     guint marked_depth;
     char *actual_text; /* stands for the glyphs from `actual_start` on, until `actual_depth` is left (14.9.4) */
     guint actual_depth, actual_start, actual_unmapped;

@@ -306,7 +306,9 @@ static void content_that_cannot_be_followed_to_its_end_makes_a_gap(void **state)
     assert_gap((Sample){PROSE "BT (a (b)Tj (c)Tj ET"}, "page 1: a string has no end");
     assert_gap((Sample){PROSE "BI /W 1/H 1 ID x BT (c)Tj ET"}, "page 1: a picture has no end");
     assert_gap((Sample){PROSE "/X Do", .objects = {"/Subtype/Form/Filter/NewDecode|data"}}, "unknown filter");
-    assert_gap((Sample){PROSE "BT (lost)Tk ET"}, "page 1: its content is garbled");
+    g_autoptr(GPtrArray) allowed = read_sample(&(Sample){PROSE "BX (new)Tk EX"});
+    assert_int_equal(((DsDocument *)allowed->pdata[0])->state, DS_STATE_READ);
+    assert_gap((Sample){PROSE "BX EX BT (lost)Tk ET"}, "page 1: its content is garbled");
     assert_gap((Sample){PROSE "BT \x9c\x02\xf1 ET"}, "page 1: its content is garbled");
 }
 
