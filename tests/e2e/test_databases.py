@@ -57,7 +57,8 @@ def test_only_json_has_its_backslashes_decoded(ds, data):
 
 
 def test_hashes_give_no_children_and_next_to_no_text(ds, data):
-    make_sqlite(data / "a.db", [(None, None, hashlib.shake_128(b"%d" % n).digest(16 << n % 5)) for n in range(2000)])
+    hashes = [hashlib.shake_128(b"%d" % n).digest(16 << n % 5) for n in range(2000)]
+    make_sqlite(data / "a.db", [(None, None, cell) for cell in [*hashes, b"\x1f\x9d\x0c" + hashes[4]]])
     (document,) = ds.lines("extract", data)
     assert len(document["content"].split()) < 40
 

@@ -49,6 +49,9 @@ static const char *readable_type(const DsInput *database, DsCursor cell)
     const char *type = NULL;
     const DsFormat *format = ds_detect_format(&input, &type);
     g_datalist_clear(&input.shared);
+    /* Its signature has only two bytes, which a table of hashes is sure to hold. The third is its usual setting. */
+    if (g_strcmp0(type, "application/x-compress") == 0 && ds_u8_at(cell, 2) != 0x90)
+        return NULL;
     return format && format->open && format != &ds_text_format && format != &ds_json_format ? type : NULL;
 }
 

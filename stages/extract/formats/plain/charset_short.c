@@ -26,6 +26,7 @@ enum {
     CONTEXT_SIZE = 1024,
     NO_BREAK_SPACE = 0xa0,
     SOFT_HYPHEN = 0xad,
+    DEGREE = 0xb0,
 };
 
 typedef struct {
@@ -236,9 +237,28 @@ static guint read_in_each(const GString *words, const char *favourite, int favou
     return count;
 }
 
+/* English has only these beyond ASCII. Old Macintosh and DOS have letters there, but a text that used no others would
+ * be a rare one. */
+static gboolean is_only_punctuation(const GString *words)
+{
+    g_autofree char *text = ds_charset_to_utf8(words->str, words->len, DS_WINDOWS_1252);
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at), next = g_utf8_get_char(g_utf8_next_char(at));
+        if (character >= 0x80 && !is_among("’‘“”–—…•™\u00a0", character) &&
+            !(is_among("€£°§©®½", character) && (!is_letter(next) || (character == DEGREE && next < 0x80))))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 void ds_short_text_charsets(const GString *words, const char *favourite, gboolean is_declared, const void *context,
                             gsize context_size, const char *charsets[DS_MOST_READINGS + 1])
 {
+    if (g_str_equal(favourite, DS_WINDOWS_1252) && is_only_punctuation(words)) {
+        charsets[0] = DS_WINDOWS_1252;
+        charsets[1] = NULL;
+        return;
+    }
     Reading readings[G_N_ELEMENTS(candidates)];
     guint count = read_in_each(words, favourite, is_declared ? LABEL_BITS : GUESS_BITS, readings), kept = 0;
     rank(readings, count, NULL);

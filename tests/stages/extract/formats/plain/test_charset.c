@@ -79,6 +79,8 @@ static void a_word_or_two_are_read_by_their_spelling(void **state)
 
 static void the_language_of_the_plain_words_settles_a_doubt(void **state)
 {
+    assert_reads_back("I don’t know.", "windows-1252");
+    assert_reads_back("He said “it’s fine” – and paid £5 for the café’s lunch… Müller didn’t.", "windows-1252");
     assert_reads_back("Le directeur est très content de son voyage et de la banque.", "windows-1252");
     assert_reads_back("Direktor je rekao da se novac nalazi na računu u banci i da nije njegov.", "windows-1250");
 }
