@@ -6,6 +6,7 @@
 extern const DsFormat ds_card_format;
 extern const DsFormat ds_html_format;
 extern const DsFormat ds_json_format;
+extern const DsFormat ds_load_file_format;
 extern const DsFormat ds_text_format;
 extern const DsFormat ds_xml_format;
 

@@ -15,6 +15,18 @@ static void every_kind_of_line_end_becomes_one(void **state)
     assert_plain_reads("", "\xef\xbb\xbfone\r\ntwo\rthree\n", "text/plain", "one\ntwo\nthree");
 }
 
+static void a_load_file_loses_its_quotation_marks(void **state)
+{
+    const char *table = "þIDþ\x14þFromþ\r\nþA1þ\x14þMüller®Alþingiþ\r\nþA2þ\x14þþ\r\nþA3þ\x14þAnnþ";
+    for (const char *const *charset = (const char *const[]){"UTF-8", "windows-1252", "UTF-16", NULL}; *charset;
+         charset++) {
+        gsize size = 0;
+        g_autofree char *bytes = g_convert(table, -1, *charset, "UTF-8", NULL, &size, NULL);
+        g_autoptr(DsDocument) document = read_root("a.dat", bytes, size);
+        assert_string_equal(document->content, "ID\tFrom\nA1\tMüller Alþingi\nA2\nA3\tAnn");
+    }
+}
+
 static void colour_codes_and_padding_stick_to_no_word(void **state)
 {
     assert_plain_reads("", "\x1b[1;32mpaid\x1b[0m in full", "text/plain", "paid in full");
@@ -91,6 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_line_end_becomes_one),
+        cmocka_unit_test(a_load_file_loses_its_quotation_marks),
         cmocka_unit_test(colour_codes_and_padding_stick_to_no_word),
         cmocka_unit_test(a_table_is_known_by_its_rows_and_kept_as_it_stands),
         cmocka_unit_test(text_that_only_starts_like_markup_is_text),
