@@ -262,6 +262,19 @@ def test_pale_print_that_shows_in_grey_and_in_hue_is_given_once(ds, data):
     assert read(ds, data, {"pale": sheet})["pale"]["content"].split("\n") == ENGLISH[:2]
 
 
+def test_faint_print_beside_bold_is_read_but_not_the_back_of_the_sheet(ds, data):
+    front = page([*ENGLISH[:3], "", "", ""])
+    faint = write(Image.new("L", front.size, 255), 60, 60 + 3 * 54, ENGLISH[3:6], ink=215)
+    images = {
+        "faint": ImageChops.darker(front, faint),
+        "negative": ImageOps.invert(ImageChops.darker(front, faint)),
+        "back": ImageChops.darker(front, ImageOps.mirror(faint)),
+    }
+    expected = dict.fromkeys(images, (" ".join(ENGLISH[:6]).split(), "read"))
+    expected["back"] = (" ".join(ENGLISH[:3]).split(), "read")
+    assert outcomes(read(ds, data, images)) == expected
+
+
 def test_scans_that_are_alike_in_grey_do_not_share_their_words(ds, data):
     for word in ("Harbour", "Zorvath"):
         # Both colours are 75 in grey, and the letters have no soft edge.

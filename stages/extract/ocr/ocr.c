@@ -203,6 +203,21 @@ static void add_hues(DsOcr *ocr, PIX *hues, Findings *findings)
     add_page(findings, &view, unread ? DS_DOUBT_STRAY : DS_DOUBT_NONE);
 }
 
+static void add_faint_print(DsOcr *ocr, const DsPage *page, Findings *findings)
+{
+    g_autoptr(BOXA) patches = ds_find_faint_patches(page);
+    for (int i = 0; patches && i < boxaGetCount(patches) && ds_engines_running(&ocr->engines); i++) {
+        g_autoptr(BOX) patch = boxaGetBox(patches, i, L_CLONE);
+        g_auto(DsPage) view = {&ocr->engines};
+        ds_page_set_picture(&view, ds_view_faint(page, patch));
+        if (!ds_view_has_word(&view, 0) || !ds_view_is_legible(&view, page->language))
+            continue;
+        read_page(ocr, &view);
+        ds_view_keep_news(&view, findings->text->str);
+        add_page(findings, &view, DS_DOUBT_NONE);
+    }
+}
+
 /* Takes `pix`. `hues` may be NULL. */
 static gboolean read_picture(DsOcr *ocr, PIX *pix, PIX *hues, DsOcrResult *result, GError **error)
 {
@@ -226,9 +241,11 @@ static gboolean read_picture(DsOcr *ocr, PIX *pix, PIX *hues, DsOcrResult *resul
     for (guint i = 0; i < fine->len; i++)
         add_page(&findings, &g_array_index(fine, DsPage, i), DS_DOUBT_NONE);
     if (afar.readings) {
+        DsDoubt doubt = ds_page_is_doubtful(&afar) ? DS_DOUBT_STRAY : DS_DOUBT_NONE;
         ds_view_keep_news(&afar, findings.text->str);
-        add_page(&findings, &afar, DS_DOUBT_NONE);
+        add_page(&findings, &afar, doubt);
     }
+    add_faint_print(ocr, &page, &findings);
     if (hues)
         add_hues(ocr, hues, &findings);
 

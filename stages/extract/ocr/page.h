@@ -2,11 +2,13 @@
 #pragma once
 
 #include "stages/extract/ocr/engines.h"
+#include "stages/extract/ocr/layout/binarise.h"
 
 typedef struct {
     DsEngines *engines;
     PIX *pix; /* 1 or 8 bits a pixel */
     PIX *binary;
+    DsFaint faint;
     DsSurvey survey;
     const char *language; /* the one that reads most of it */
     gboolean right_to_left;

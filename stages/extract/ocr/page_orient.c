@@ -29,7 +29,8 @@
 void ds_page_set_picture(DsPage *page, PIX *pix)
 {
     ds_pix_replace(&page->pix, pix);
-    ds_pix_replace(&page->binary, pix ? ds_binarise(pix) : NULL);
+    pixDestroy(&page->faint.tiles);
+    ds_pix_replace(&page->binary, pix ? ds_binarise_noting_faint(pix, &page->faint) : NULL);
     ds_survey_clear(&page->survey);
     if (page->binary) {
         ds_survey(page->binary, &page->survey);
@@ -52,6 +53,7 @@ void ds_page_clear(DsPage *page)
 {
     pixDestroy(&page->pix);
     pixDestroy(&page->binary);
+    pixDestroy(&page->faint.tiles);
     ds_survey_clear(&page->survey);
     g_clear_pointer(&page->readings, g_array_unref);
     g_clear_pointer(&page->rejected, g_array_unref);

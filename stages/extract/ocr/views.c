@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "stages/extract/formats/image/patches.h"
 #include "stages/extract/ocr/layout/chains.h"
 #include "stages/extract/ocr/layout/fine.h"
 
@@ -23,6 +24,9 @@
 #define ENLARGEMENT 3
 #define MOST_ENLARGED_PIXELS 36e6
 
+#define BOLD_FRINGE 7 /* pixels */
+#define SAMPLES 3
+
 #define NEWS_CONFIDENCE 85
 #define MIN_NEWS_LETTERS 3
 
@@ -35,15 +39,21 @@ gboolean ds_view_has_word(const DsPage *view, float least_height)
     return FALSE;
 }
 
+static gboolean has_sure_line(const GArray *readings)
+{
+    for (guint i = 0; i < readings->len; i++) {
+        DsTally tally = {0};
+        ds_tally_add(&tally, ds_reading_at(readings, i)->words);
+        if (tally.characters > MIN_NEWS_LETTERS && ds_tally_mean(tally) >= NEWS_CONFIDENCE)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean is_grain(const DsPage *page)
 {
-    for (guint i = 0; i < page->readings->len; i++) {
-        DsTally tally = {0};
-        ds_tally_add(&tally, ds_reading_at(page->readings, i)->words);
-        if (tally.characters > MIN_NEWS_LETTERS && ds_tally_mean(tally) >= NEWS_CONFIDENCE)
-            return FALSE;
-    }
-    return page->survey.print_share < DS_CLEAN_SHARE || page->survey.glyph_height < COARSEST_GRAIN;
+    return !has_sure_line(page->readings) &&
+           (page->survey.print_share < DS_CLEAN_SHARE || page->survey.glyph_height < COARSEST_GRAIN);
 }
 
 static float least_large_glyph(const DsPage *page)
@@ -247,6 +257,35 @@ gboolean ds_settle_fine_strip(DsPage *page, const DsFineStrip *strip, DsPage *vi
     leave_to_view(page, strip);
     return strip->length < MUCH_FINE_LENGTH ||
            (MAX(own, enlarged) - larger_print) * WIDEST_FINE_LETTER >= strip->length;
+}
+
+BOXA *ds_find_faint_patches(const DsPage *page)
+{
+    gboolean is_print = page->readings->len && page->survey.print_share >= DS_CLEAN_SHARE;
+    return page->faint.tiles && is_print ? ds_find_patches(page->faint.tiles) : NULL;
+}
+
+PIX *ds_view_faint(const DsPage *page, BOX *patch)
+{
+    g_autoptr(BOX) box = boxTransform(patch, 0, 0, DS_TILE, DS_TILE);
+    PIX *part = pixClipRectangle(page->pix, box, NULL);
+    l_float32 median = 0;
+    pixGetRankValueMasked(part, NULL, 0, 0, 4, 0.5F, &median, NULL);
+    int ground = (int)median, contrast = page->faint.contrast;
+    g_autoptr(PIX) bold =
+        pixGenerateMaskByBand(part, MAX(ground - contrast, 0), MIN(ground + contrast, 255), FALSE, FALSE);
+    pixDilateBrick(bold, bold, BOLD_FRINGE, BOLD_FRINGE);
+    pixSetMasked(part, bold, ground);
+    return part;
+}
+
+gboolean ds_view_is_legible(const DsPage *view, const char *language)
+{
+    g_autoptr(GArray) samples = ds_readings_new();
+    for (guint i = 0; i < MIN(view->survey.chains->len, SAMPLES); i++)
+        g_array_append_vals(samples, &(DsReading){g_array_index(view->survey.chains, DsLine, i)}, 1);
+    ds_engines_read(view->engines, language, view->pix, samples);
+    return has_sure_line(samples);
 }
 
 void ds_view_keep_news(DsPage *view, const char *text)

@@ -32,5 +32,14 @@ PIX *ds_view_enlarged(const DsPage *page, const DsFineStrip *strip);
  * much of it unread. */
 gboolean ds_settle_fine_strip(DsPage *page, const DsFineStrip *strip, DsPage *view);
 
+/* The patches (patches.h) of faint marks on a page of print, or NULL. */
+BOXA *ds_find_faint_patches(const DsPage *page);
+
+/* One of those, without any bold print. */
+PIX *ds_view_faint(const DsPage *page, BOX *patch);
+
+/* Whether one of its best few chains reads surely as it lies. Most faint marks are the back of the sheet showing. */
+gboolean ds_view_is_legible(const DsPage *view, const char *language);
+
 /* Drops the view's lines that are unsure, or that `text` already has. */
 void ds_view_keep_news(DsPage *view, const char *text);

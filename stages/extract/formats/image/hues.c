@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define TILE 16
+#include "stages/extract/formats/image/patches.h"
+
 #define NEUTRAL 128
 #define CHUNK 16 /* pixels: a fixed count lets the compiler use vectors */
 
@@ -13,10 +14,6 @@
 #define EDGE_SHARE 0.7
 #define MIN_EDGE_POINTS 3
 
-/* A word makes this many such tiles that touch. */
-#define MIN_TILES 3
-#define MIN_REACH 2 /* tiles */
-
 typedef struct {
     PIX *pix;
     const l_uint32 *data;
@@ -26,12 +23,12 @@ typedef struct {
 
 static Plane plane_of(PIX *pix, int x_step, int y_step)
 {
-    return (Plane){pix, pixGetData(pix), pixGetWpl(pix), TILE / x_step, TILE / y_step};
+    return (Plane){pix, pixGetData(pix), pixGetWpl(pix), DS_TILE / x_step, DS_TILE / y_step};
 }
 
 static inline int range_of(const guint8 *pixels, gsize stride, int width, int height)
 {
-    guint8 least[TILE], most[TILE];
+    guint8 least[DS_TILE], most[DS_TILE];
     memcpy(least, pixels, width);
     memcpy(most, pixels, width);
     for (int y = 1; y < height; y++) {
@@ -54,9 +51,9 @@ static int tile_range(const Plane *plane, int column, int row)
     const guint8 *pixels =
         (const guint8 *)(plane->data + plane->words * row * plane->tile_height) + (gsize)column * plane->tile_width;
     gsize stride = 4 * plane->words;
-    return plane->tile_width == TILE       ? range_of(pixels, stride, TILE, plane->tile_height)
-           : plane->tile_width == TILE / 2 ? range_of(pixels, stride, TILE / 2, plane->tile_height)
-                                           : range_of(pixels, stride, TILE / 4, plane->tile_height);
+    return plane->tile_width == DS_TILE       ? range_of(pixels, stride, DS_TILE, plane->tile_height)
+           : plane->tile_width == DS_TILE / 2 ? range_of(pixels, stride, DS_TILE / 2, plane->tile_height)
+                                              : range_of(pixels, stride, DS_TILE / 4, plane->tile_height);
 }
 
 /* Print has edges that are crossed within four pixels. The hues of things mostly change more slowly. */
@@ -77,35 +74,21 @@ static gboolean has_edge(const Plane *plane, int column, int row, int range)
     return FALSE;
 }
 
-/* Around the marked tiles that touch, each reaching as far as the next letter or word would be. */
-static BOXA *find_patches(PIX *marked)
-{
-    g_autoptr(BOXA) touching = pixConnCompBB(marked, 8), reaching = boxaCreate(0);
-    for (int i = 0, left, top, width, height; i < boxaGetCount(touching); i++) {
-        boxaGetBoxGeometry(touching, i, &left, &top, &width, &height);
-        int reach = MIN_REACH + MIN(width, height) / 2;
-        if (MAX(width, height) >= MIN_TILES)
-            boxaAddBox(reaching, boxCreate(left - reach, top - reach, width + 2 * reach, height + 2 * reach), L_INSERT);
-    }
-    return boxaGetCount(reaching) ? boxaCombineOverlaps(reaching, NULL) : NULL;
-}
-
 /* At the picture's own scale. */
 static PIX *cut_out(const Plane *plane, BOX *tiles)
 {
     g_autoptr(BOX) box = boxTransform(tiles, 0, 0, plane->tile_width, plane->tile_height);
     g_autoptr(PIX) part = pixClipRectangle(plane->pix, box, NULL);
-    return pixScaleGeneral(part, TILE / (float)plane->tile_width, TILE / (float)plane->tile_height, 0, 0);
+    return pixScaleGeneral(part, DS_TILE / (float)plane->tile_width, DS_TILE / (float)plane->tile_height, 0, 0);
 }
 
 PIX *ds_hues_of_planes(PIX *grey, PIX *blue, PIX *red, int x_step, int y_step)
 {
-    int columns = pixGetWidth(grey) / TILE, rows = pixGetHeight(grey) / TILE;
+    int columns = pixGetWidth(grey) / DS_TILE, rows = pixGetHeight(grey) / DS_TILE;
     if (!columns || !rows || !blue || !red)
         return NULL;
     Plane light = plane_of(grey, 1, 1), planes[] = {plane_of(blue, x_step, y_step), plane_of(red, x_step, y_step)};
     g_autoptr(PIX) marked = pixCreate(columns, rows, 1), by_red = pixCreate(columns, rows, 1);
-    guint count = 0;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < columns; column++) {
             int blueness = tile_range(&planes[0], column, row), redness = tile_range(&planes[1], column, row);
@@ -115,10 +98,9 @@ PIX *ds_hues_of_planes(PIX *grey, PIX *blue, PIX *red, int x_step, int y_step)
                 continue;
             pixSetPixel(marked, column, row, 1);
             pixSetPixel(by_red, column, row, redness >= blueness);
-            count++;
         }
     }
-    g_autoptr(BOXA) patches = count >= MIN_TILES ? find_patches(marked) : NULL;
+    g_autoptr(BOXA) patches = ds_find_patches(marked);
     g_autoptr(PIXA) parts = pixaCreate(0);
     for (int i = 0; patches && i < boxaGetCount(patches); i++) {
         g_autoptr(BOX) patch = boxaGetBox(patches, i, L_CLONE);

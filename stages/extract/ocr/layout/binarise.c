@@ -1,6 +1,8 @@
 #include "stages/extract/ocr/layout/binarise.h"
 
-#define TILE 16
+#include "stages/extract/formats/image/patches.h"
+
+#define TILE DS_TILE
 
 /* A tile shows something if its range of grey is at least this, well above the picture's grain, and not far below that
  * of its boldest print. */
@@ -83,12 +85,14 @@ static int range_at_share(const Grid *grid, double share)
     return range;
 }
 
-static int least_contrast(const Grid *grid)
+/* `visible` gets what it would be without bold print. */
+static int least_contrast(const Grid *grid, int *visible)
 {
     int grain = range_at_share(grid, GRAIN_SHARE), bold = range_at_share(grid, BOLD_SHARE);
     gboolean cropped = MIN(grid->columns, grid->rows) * TILE <= CROPPED_SIDE;
     int above_grain = MIN(grain * GRAIN_FACTOR, cropped || bold > 2 * grain ? bold / 2 : 128);
-    return MAX(MAX(above_grain, bold * BOLD_FACTOR), MIN_CONTRAST);
+    *visible = MAX(above_grain, MIN_CONTRAST);
+    return MAX(*visible, bold * BOLD_FACTOR);
 }
 
 static double threshold_between(int darkest, int lightest, double mean)
@@ -119,15 +123,25 @@ static void decide_by_contrast(const Grid *grid, int column, int row, int contra
     tile->threshold = threshold;
 }
 
-/* A flat tile is all on the side that the nearest threshold puts it, and passes that on across any gradient. */
-static void decide(const Grid *grid)
+static void note_faint(const Grid *grid, int index, DsFaint *faint)
 {
-    int contrast = least_contrast(grid), count = grid->columns * grid->rows, decided = 0;
+    if (!faint->tiles)
+        faint->tiles = pixCreate(grid->columns, grid->rows, 1);
+    pixSetPixel(faint->tiles, index % grid->columns, index / grid->columns, 1);
+}
+
+/* A flat tile is all on the side that the nearest threshold puts it, and passes that on across any gradient. */
+static void decide(const Grid *grid, DsFaint *faint)
+{
+    int visible, contrast = faint->contrast = least_contrast(grid, &visible), count = grid->columns * grid->rows,
+                 decided = 0;
     g_autofree int *queue = g_new(int, count);
     for (int i = 0; i < count; i++) {
         decide_by_contrast(grid, i % grid->columns, i / grid->columns, contrast);
         if (grid->tiles[i].threshold != UNDECIDED)
             queue[decided++] = i;
+        else if (grid->tiles[i].lightest - grid->tiles[i].darkest >= visible)
+            note_faint(grid, i, faint);
     }
     for (int next = 0; next < decided; next++) {
         int at = queue[next], column = at % grid->columns;
@@ -166,8 +180,9 @@ static void apply(const Grid *grid, PIX *grey, PIX *binary)
     }
 }
 
-PIX *ds_binarise(PIX *pix)
+PIX *ds_binarise_noting_faint(PIX *pix, DsFaint *faint)
 {
+    *faint = (DsFaint){0};
     if (pixGetDepth(pix) == 1)
         return pixClone(pix);
     int width = pixGetWidth(pix), height = pixGetHeight(pix);
@@ -183,8 +198,16 @@ PIX *ds_binarise(PIX *pix)
             tiles[row * grid.columns + column] =
                 measure_tile(pixels, words, column * TILE, width, MIN(TILE, height - row * TILE));
     }
-    decide(&grid);
+    decide(&grid, faint);
     apply(&grid, pix, binary);
     pixSetPadBits(binary, 0);
+    return binary;
+}
+
+PIX *ds_binarise(PIX *pix)
+{
+    DsFaint faint;
+    PIX *binary = ds_binarise_noting_faint(pix, &faint);
+    pixDestroy(&faint.tiles);
     return binary;
 }
