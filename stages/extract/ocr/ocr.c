@@ -225,12 +225,10 @@ static gboolean read_picture(DsOcr *ocr, PIX *pix, PIX *hues, DsOcrResult *resul
     ocr->engines.deadline = timeout_ms > 0 ? g_get_monotonic_time() + timeout_ms * 1000 : G_MAXINT64;
 
     g_auto(DsPage) page = {&ocr->engines}, afar = {&ocr->engines};
-    PIX *reduced = ds_view_from_afar(pix);
-    if (reduced)
-        ds_page_set_picture(&afar, reduced);
-    ds_page_set_picture(&page, pix);
+    g_autoptr(PIX) original = pix;
+    ds_page_set_picture(&page, pixClone(original));
     read_page(ocr, &page);
-    if (reduced && ds_view_has_large_print(&page, &afar)) {
+    if (ds_view_from_afar(&page, original, &afar)) {
         read_page(ocr, &afar);
         ds_settle_large_print(&page, &afar);
     }

@@ -18,6 +18,9 @@
 #define MIN_WORD_LIKENESS 3
 #define MIN_FINE_LIKENESS 12
 
+#define MIN_GLYPH_FILL 0.15
+#define MAX_GLYPH_FILL 0.75
+#define MIN_FAINT_SHARE 0.04
 #define OVERLAPPING 0.3f
 
 #define REDUCTION 8
@@ -61,17 +64,27 @@ static float least_large_glyph(const DsPage *page)
     return (is_grain(page) ? LARGE_IN_GRAIN : LARGE) / (float)REDUCTION;
 }
 
-PIX *ds_view_from_afar(PIX *pix)
+/* Not a frame, a cell or the ground. */
+static gboolean has_huge_glyph(const DsSurvey *survey)
 {
-    if (!pix || MIN(pixGetWidth(pix), pixGetHeight(pix)) < DS_MAX_GLYPH)
-        return NULL;
-    /* A sixteenth of the pixels tell as much as all. */
-    g_autoptr(PIX) sampled = pixScaleByIntSampling(pix, REDUCTION / 2);
-    return pixGetDepth(pix) == 1 ? pixScaleToGray2(sampled) : pixScaleAreaMap2(sampled);
+    for (guint i = 0; i < survey->blobs->len; i++) {
+        const DsBlob *blob = &g_array_index(survey->blobs, DsBlob, i);
+        double width = blob->end[DS_X] - blob->start[DS_X], height = blob->end[DS_Y] - blob->start[DS_Y];
+        double fill = blob->area / (width * height);
+        if (MAX(width, height) > DS_MAX_GLYPH && fill > MIN_GLYPH_FILL && fill < MAX_GLYPH_FILL)
+            return TRUE;
+    }
+    return FALSE;
 }
 
-gboolean ds_view_has_large_print(const DsPage *page, const DsPage *view)
+gboolean ds_view_from_afar(const DsPage *page, PIX *original, DsPage *view)
 {
+    if (MIN(pixGetWidth(original), pixGetHeight(original)) < DS_MAX_GLYPH ||
+        !(is_grain(page) || has_huge_glyph(&page->survey)))
+        return FALSE;
+    /* A sixteenth of the pixels tell as much as all. */
+    g_autoptr(PIX) sampled = pixScaleByIntSampling(original, REDUCTION / 2);
+    ds_page_set_picture(view, pixGetDepth(original) == 1 ? pixScaleToGray2(sampled) : pixScaleAreaMap2(sampled));
     return ds_view_has_word(view, least_large_glyph(page));
 }
 
@@ -262,7 +275,17 @@ gboolean ds_settle_fine_strip(DsPage *page, const DsFineStrip *strip, DsPage *vi
 BOXA *ds_find_faint_patches(const DsPage *page)
 {
     gboolean is_print = page->readings->len && page->survey.print_share >= DS_CLEAN_SHARE;
-    return page->faint.tiles && is_print ? ds_find_patches(page->faint.tiles) : NULL;
+    BOXA *patches = page->faint.tiles && is_print ? ds_find_patches(page->faint.tiles) : NULL;
+    /* The edge of a sheet or of a shadow is faint too, and spans much with little. */
+    for (int i = patches ? boxaGetCount(patches) : 0; i-- > 0;) {
+        g_autoptr(BOX) patch = boxaGetBox(patches, i, L_CLONE);
+        int marked = 0, width, height;
+        boxGetGeometry(patch, NULL, NULL, &width, &height);
+        pixCountPixelsInRect(page->faint.tiles, patch, &marked, NULL);
+        if (marked < MIN_FAINT_SHARE * width * height)
+            boxaRemoveBox(patches, i);
+    }
+    return patches;
 }
 
 PIX *ds_view_faint(const DsPage *page, BOX *patch)

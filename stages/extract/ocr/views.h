@@ -6,12 +6,9 @@
 /* Whether a view that has been surveyed is worth reading: it has a word whose letters are at least so high. */
 gboolean ds_view_has_word(const DsPage *view, float least_height);
 
-/* Huge letters are no glyphs to a survey, and soft edges and grain break them up. This is the picture much reduced, or
- * NULL if it has no room for such letters. */
-PIX *ds_view_from_afar(PIX *pix);
-
-/* Whether that view shows print that the page, once read, may have missed. */
-gboolean ds_view_has_large_print(const DsPage *page, const DsPage *view);
+/* Huge letters are no glyphs to a survey, and soft edges and grain break them up. Gives `view` the page's `original`
+ * picture much reduced, if the page may have missed some, and returns whether that shows any. */
+gboolean ds_view_from_afar(const DsPage *page, PIX *original, DsPage *view);
 
 /* Leaves the large print to the view, and the rest to the page unless all that it saw was grain. */
 void ds_settle_large_print(DsPage *page, DsPage *view);

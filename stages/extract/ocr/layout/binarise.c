@@ -21,6 +21,8 @@
 /* The weight of a tile that shows something by itself, against the nine around it. */
 #define OWN_WEIGHT 0.6
 
+#define LOPSIDED 0.4
+
 #define UNDECIDED (-1000)
 
 typedef struct {
@@ -123,6 +125,13 @@ static void decide_by_contrast(const Grid *grid, int column, int row, int contra
     tile->threshold = threshold;
 }
 
+/* Marks on a ground leave the mean near one end of the range, and grain leaves it in the middle. */
+static gboolean has_marks(const Tile *tile, int contrast)
+{
+    int range = tile->lightest - tile->darkest;
+    return range >= contrast && ABS(2 * tile->mean - tile->lightest - tile->darkest) >= range * LOPSIDED;
+}
+
 static void note_faint(const Grid *grid, int index, DsFaint *faint)
 {
     if (!faint->tiles)
@@ -140,7 +149,7 @@ static void decide(const Grid *grid, DsFaint *faint)
         decide_by_contrast(grid, i % grid->columns, i / grid->columns, contrast);
         if (grid->tiles[i].threshold != UNDECIDED)
             queue[decided++] = i;
-        else if (grid->tiles[i].lightest - grid->tiles[i].darkest >= visible)
+        else if (has_marks(&grid->tiles[i], visible))
             note_faint(grid, i, faint);
     }
     for (int next = 0; next < decided; next++) {

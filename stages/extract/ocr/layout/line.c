@@ -145,10 +145,31 @@ float ds_line_clearness(PIX *binary, const DsLine *line)
     float above = 1, below = 1;
     for (int i = 0; i < 3; i++) {
         float distance = 1 + line->height * i / 10;
-        above = MIN(above, ink_along(binary, line, -distance));
-        below = MIN(below, ink_along(binary, line, line->height + distance));
+        /* Nothing is clearer than clear. */
+        above = above ? fminf(above, ink_along(binary, line, -distance)) : 0;
+        below = below ? fminf(below, ink_along(binary, line, line->height + distance)) : 0;
     }
     return CLAMP((CROWDED - above - below) / (CROWDED - CLEAR), 0, 1);
+}
+
+static inline void copy_pixels(l_uint32 *to, int column, const l_uint32 *from, int x, int count, gboolean binary,
+                               int invert)
+{
+    if (count == 1 && !binary) {
+        SET_DATA_BYTE(to, column, GET_DATA_BYTE(from, x) ^ invert);
+        return;
+    }
+    for (int i = 0; i < count;) {
+        if (binary || (column + i) % 4 || count - i < 8) {
+            int grey = binary ? (GET_DATA_BIT(from, x + i) - 1) & 255 : GET_DATA_BYTE(from, x + i);
+            SET_DATA_BYTE(to, column + i, grey ^ invert);
+            i++;
+            continue;
+        }
+        guint64 pair = (guint64)from[(x + i) / 4] << 32 | from[(x + i) / 4 + 1];
+        to[(column + i) / 4] = (l_uint32)(pair >> (32 - (x + i) % 4 * 8)) ^ invert * 0x01010101U;
+        i += 4;
+    }
 }
 
 /* The line at the page's own scale. Past the page's edge, the edge is repeated. */
@@ -166,15 +187,20 @@ static PIX *cut_out(PIX *page, const DsLine *line, gboolean flipped)
     gsize from_words = pixGetWpl(page), to_words = pixGetWpl(cut);
     int last_x = pixGetWidth(page) - 1, last_y = pixGetHeight(page) - 1, invert = line->light ? 255 : 0;
     gboolean binary = pixGetDepth(page) == 1, upside_down = flipped != line->vertical;
-    for (int column = 0; column < width; column++) {
+    for (int column = 0, count; column < width; column += count) {
         int along = line->start - along_margin + (flipped ? width - 1 - column : column);
-        int top = lroundf(ds_line_top_at(line, along)) - across_margin;
+        int top = lroundf(ds_line_top_at(line, along));
+
+        /* Most lines run level for many columns at a time, which are then taken row by row. */
+        gboolean forward = !line->vertical && !flipped && along >= 0;
+        for (count = 1; forward && column + count < width && along + count <= last_x &&
+                        lroundf(ds_line_top_at(line, along + count)) == top;)
+            count++;
         for (int row = 0; row < height; row++) {
-            int across = top + (upside_down ? height - 1 - row : row);
+            int across = top - across_margin + (upside_down ? height - 1 - row : row);
             int x = CLAMP(line->vertical ? across : along, 0, last_x);
             const l_uint32 *pixels = from + CLAMP(line->vertical ? along : across, 0, last_y) * from_words;
-            int grey = binary ? (GET_DATA_BIT(pixels, x) - 1) & 255 : GET_DATA_BYTE(pixels, x);
-            SET_DATA_BYTE(to + row * to_words, column, grey ^ invert);
+            copy_pixels(to + row * to_words, column, pixels, x, count, binary, invert);
         }
     }
     return cut;

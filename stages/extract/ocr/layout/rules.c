@@ -56,7 +56,11 @@ static void spread(PIX *mask, int axis, int reach)
 
 static PIX *find_straight(PIX *binary, int axis, int longest_break)
 {
-    PIX *banded = apply(pixDilateBrick, binary, axis, longest_break + 1, BAND);
+    PIX *banded = pixCopy(NULL, binary);
+    spread(banded, axis, longest_break / 2);
+    spread(banded, axis, -(longest_break + 1) / 2);
+    spread(banded, !axis, BAND / 2);
+    spread(banded, !axis, -BAND / 2);
     /* An opening. Past the picture's edge there is no rule. */
     pixInvert(banded, banded);
     pixSetPadBits(banded, 1);
