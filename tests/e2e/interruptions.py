@@ -30,10 +30,16 @@ def end_the_hang(process):
             os.kill(worker, signal.SIGKILL)
 
 
+def is_committed(ds, name):
+    """The index has a document before its job commits. The commit itself passes it on to the next stage."""
+    hits = ds.lines("export", f'name:"{name}"', check=False)
+    return hits and hits[0]["id"] in ds.store("dump", "extract:queue:nlp").stdout
+
+
 def stall(ds, *arguments):
-    """Starts a run, and gives it once the first half of such a mailbox is committed."""
+    """Starts a run under STALLS, and gives it once all up to the slow item is committed."""
     process = ds.start(*arguments, "--parallelism", "1", env=STALLS)
-    wait_until(lambda: '"percent"' in ds("status", "--json", check=False).stdout)
+    wait_until(lambda: is_committed(ds, "slow.txt"), 120)
     return process
 
 

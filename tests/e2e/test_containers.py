@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from interruptions import end_the_hang, start_stuck
+from interruptions import end_the_hang, stall, start_stuck
 from programs import SANITIZED, wait_until
 from samples import mail, mbox, pdf, plain_mail, prose, scan, tar_of, zip_of
 
@@ -35,16 +35,7 @@ CONTAINERS = {
 
 
 def kill_near_the_end(ds, data, *options):
-    process = ds.start(
-        "index", data, *options, "--parallelism", "1", env={"DS_WORKER_FAULT": "slow:slow.txt,hang:stuck.txt"}
-    )
-    wait_until(lambda: re.search('"percent":(79|8\\d|90)', ds("status", "--json", check=False).stdout))
-    ds.kill(process)
-
-
-def committed(ds):
-    totals = ds.lines("report", "--count", "--json", check=False)
-    return totals[0]["items"]["read"] if totals else 0
+    ds.kill(stall(ds, "index", data, *options))
 
 
 @pytest.mark.parametrize("name", CONTAINERS)
@@ -68,9 +59,7 @@ def test_fifty_thousand_messages_resume_from_nine_tenths(ds, data, name):
     for number in (0, 22_000, 44_990, 49_990):
         made[number] = mail("Tripwire", "body", {f"{number}.txt": b"once"})
     (data / name).write_bytes(CONTAINERS[name](made))
-    process = ds.start("index", data, "--parallelism", "1", env={"DS_WORKER_FAULT": "slow:slow.txt,hang:stuck.txt"})
-    wait_until(lambda: committed(ds) > 45_000, 120)
-    ds.kill(process)
+    kill_near_the_end(ds, data)
     ds("index", data, env={"DS_WORKER_FAULT": ",".join(f"crash:{n}.txt" for n in (0, 22_000, 44_990, 49_990))})
     assert ds.gaps() == {"49990.txt": "crash"}
     assert ds.status()["documents"]["read"] == 50_000 + 5 + (2 if name == "box.tar.gz" else 1)
