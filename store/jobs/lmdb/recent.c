@@ -6,7 +6,7 @@ enum {
     /* While the log is a fixed share of its table, the pages written for each row stay level. */
     TABLE_TO_LOG = 4,
     FEWEST_MOVED = 16,
-    MOST_MOVED = 512 << 10, /* which bounds the hash table, and the time to build it */
+    MOST_MOVED = 192 << 10, /* which bounds a process's memory, and its time to build the hash table */
     MOVED_FOR_EACH_ADDED = 4,
 };
 
