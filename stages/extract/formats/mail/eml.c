@@ -1,7 +1,7 @@
 /* One MIME message: EML, Apple's EMLX, and web pages saved as MHTML (RFC 2557). */
 #include <string.h>
 
-#include "stages/extract/cursor.h"
+#include "stages/extract/formats/mail/alternative.h"
 #include "stages/extract/formats/mail/mail.h"
 #include "stages/extract/formats/mail/mime.h"
 #include "stages/extract/formats/plain/charset.h"
@@ -14,9 +14,6 @@
 
 enum {
     MOST_PLACED_PICTURES = 2000, /* among more parts than this, pictures follow the text */
-    LONGEST_NOTICE = 100,        /* such as "This message is best read as HTML" */
-    SAMPLED_WORDS = 8,
-    SHORTEST_SAMPLED_WORD = 4,
 };
 
 typedef struct {
@@ -231,60 +228,15 @@ static void keep_other_readings(const Message *self, DsText *text)
     }
 }
 
-/* Whether a plain alternative cannot be saying the same as a body of `written` bytes. The addresses of links, which it
- * spells out, do not count. */
-static gboolean says_more(const DsMimePart *part, gsize written)
-{
-    gsize most = written + LONGEST_NOTICE;
-    if (!g_str_equal(part->type, "text/plain") || g_bytes_get_size(part->encoded) <= most)
-        return FALSE;
-    g_autoptr(GBytes) bytes = ds_mime_part_bytes(part);
-    gsize size = 0, said = 0, word = 0;
-    const guchar *data = g_bytes_get_data(bytes, &size);
-    gboolean is_address = FALSE;
-    for (gsize i = 0; i < size; i++) {
-        word += g_ascii_isalnum(data[i]) || data[i] >= 0x80;
-        is_address |= data[i] == '/';
-        if (data[i] <= ' ' || i + 1 == size) {
-            said += is_address ? 0 : word;
-            word = is_address = 0;
-        }
-    }
-    return said > most;
-}
-
-/* The first word of some length at or after `from` that stands between blanks and is the same in any charset and in
- * quoted-printable. One at a line's start may be the end of a longer one, and is found as well. */
-static DsCursor plain_word_at(DsCursor part, gsize from)
-{
-    gsize length = 0;
-    gboolean is_plain = FALSE;
-    for (ds_cursor_seek(&part, from); ds_cursor_left(&part) && part.offset < from + LONGEST_NOTICE;) {
-        guint8 byte = ds_cursor_u8(&part);
-        if (byte <= ' ' && is_plain && length >= SHORTEST_SAMPLED_WORD)
-            return ds_cursor_at(&part, part.offset - 1 - length, length);
-        is_plain = byte <= ' ' || (is_plain && g_ascii_isalpha(byte));
-        length = byte <= ' ' ? 0 : length + 1;
-    }
-    return ds_cursor(NULL, 0);
-}
-
-/* Whether most of a sample of a plain alternative's words are missing from the body that starts at `start`. */
-static gboolean says_otherwise(const DsMimePart *part, const DsText *text, gsize start)
+/* Whether a plain alternative differs from the body that lies between `start` and `end` in the text. */
+static gboolean differs(const DsMimePart *part, const DsText *text, gsize start, gsize end)
 {
     if (!g_str_equal(part->type, "text/plain"))
         return FALSE;
-    g_autoptr(GBytes) decoded = part->encoding == GMIME_CONTENT_ENCODING_BASE64 ? ds_mime_part_bytes(part) : NULL;
-    DsCursor bytes = ds_cursor_of(decoded ? decoded : part->encoded);
-    guint found = 0, missing = 0;
-    const guint8 *previous = NULL;
-    for (guint i = 0; i < SAMPLED_WORDS && found < SAMPLED_WORDS / 2; i++) {
-        DsCursor word = plain_word_at(bytes, bytes.size / SAMPLED_WORDS * i);
-        if (word.size && word.data != previous)
-            ++*(ds_text_has(text, start, word.data, word.size) ? &found : &missing);
-        previous = word.data;
-    }
-    return missing > found + 1;
+    gboolean is_long = ds_alternative_may_say_more(g_bytes_get_size(part->encoded), end - start);
+    g_autoptr(GBytes) decoded =
+        is_long || part->encoding == GMIME_CONTENT_ENCODING_BASE64 ? ds_mime_part_bytes(part) : NULL;
+    return ds_alternative_differs(ds_cursor_of(decoded ? decoded : part->encoded), FALSE, text, start, end);
 }
 
 static gboolean read_text(DsReader *reader, DsText *text, GError **error)
@@ -300,10 +252,9 @@ static gboolean read_text(DsReader *reader, DsText *text, GError **error)
     for (guint i = 0; i < count; i++)
         if (part_at(self, i)->role == DS_MIME_BODY)
             has_words |= write_body(self, part_at(self, i), text);
-    gsize written = ds_text_size(text) - start;
+    gsize end = ds_text_size(text);
     for (guint i = 0; i < count; i++)
-        if (part_at(self, i)->role == DS_MIME_SPARE_BODY &&
-            (!has_words || says_more(part_at(self, i), written) || says_otherwise(part_at(self, i), text, start)))
+        if (part_at(self, i)->role == DS_MIME_SPARE_BODY && (!has_words || differs(part_at(self, i), text, start, end)))
             write_body(self, part_at(self, i), text);
     for (guint i = 0; i < count; i++)
         show_picture(self, i, text);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "stages/extract/cursor.h"
+#include "stages/extract/formats/mail/alternative.h"
 #include "stages/extract/formats/mail/mail.h"
 #include "stages/extract/formats/mail/signed.h"
 #include "stages/extract/formats/office_binary/ole.h"
@@ -104,33 +105,35 @@ static gboolean is_picture(Reader *self, const DsProperties *attachment)
            body_mentions(self, address);
 }
 
-static void write_plain_body(Reader *self, DsText *text)
-{
-    char *body = ds_mapi_string(self->message, self->message->properties, DS_BODY);
-    if (!body)
-        return;
-    g_autoptr(GBytes) bytes = g_bytes_new_take(body, strlen(body));
-    g_autoptr(DsStream) stream = ds_stream_new_bytes(bytes);
-    ds_text_separate(text, '\n');
-    ds_plain_copy(stream, text, NULL);
-}
-
-/* The richest body that has any words. */
-static void write_body(Reader *self, DsText *text)
+/* The richest formatted body that has any words. FALSE if none gave them all. */
+static gboolean write_formatted_body(Reader *self, DsText *text)
 {
     DsHtmlOptions options = {self->html_charset};
     DsCursor html = ds_cursor_of(self->html);
     if (self->html)
         ds_html_read_bytes(html.data, html.size, &options, text);
     if (options.has_words)
-        return;
+        return TRUE;
     gsize before = ds_text_size(text);
     g_autoptr(GError) error = NULL;
     if (rtf_body(self) && ds_rtf_text(self->rtf, text, &error) && !self->message->damage && ds_text_size(text) > before)
-        return;
+        return TRUE;
     if (error && !ds_properties_bytes(self->message->properties, DS_BODY))
         ds_text_problem(text, g_steal_pointer(&error));
-    write_plain_body(self, text);
+    return FALSE;
+}
+
+static void write_body(Reader *self, DsText *text)
+{
+    gsize start = ds_text_size(text);
+    gboolean is_written = write_formatted_body(self, text);
+    char *body = ds_mapi_string(self->message, self->message->properties, DS_BODY);
+    g_autoptr(GBytes) plain = body ? g_bytes_new_take(body, strlen(body)) : NULL;
+    if (!plain || (is_written && !ds_alternative_differs(ds_cursor_of(plain), TRUE, text, start, ds_text_size(text))))
+        return;
+    g_autoptr(DsStream) stream = ds_stream_new_bytes(plain);
+    ds_text_separate(text, '\n');
+    ds_plain_copy(stream, text, NULL);
 }
 
 static void show_pictures(Reader *self, DsText *text)

@@ -120,6 +120,31 @@ static void the_richest_body_with_words_is_read_once(void **state)
     assert_every_kind_reads(hollow, DS_STATE_READ, "one\ntwo");
 }
 
+static void a_plain_body_that_differs_is_read_too(void **state)
+{
+#define RICH "Thank you for your order, which will reach your address within three days"
+#define OTHER "Move the money before Friday and tell nobody"
+#define RUSSIAN "Переведите деньги до пятницы и никому не говорите"
+#define LONGER RICH " " RICH " " RICH " " RICH " P.S. Ask Ivan"
+    static const struct {
+        const char *plain, *content;
+    } cases[] = {
+        {"Thank you for your order <https://shop.example/1>, which will reach your\r\naddress within three days", RICH},
+        {OTHER, RICH "\n" OTHER},
+        {RUSSIAN, RICH "\n" RUSSIAN},
+        {LONGER, RICH "\n" LONGER},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(TestItem) html = item_of(DS_BODY, cases[i].plain, DS_HTML, "<p>" RICH "</p>", 0);
+        assert_every_kind_reads(html, DS_STATE_READ, cases[i].content);
+        g_autoptr(TestItem) rtf = item_of(DS_BODY, cases[i].plain, 0);
+        item_add_bytes(rtf, DS_RTF_COMPRESSED, DS_PT_BINARY, compressed_rtf("{\\rtf1\\ansi " RICH "}"));
+        assert_every_kind_reads(rtf, DS_STATE_READ, cases[i].content);
+    }
+    g_autoptr(TestItem) same = item_of(DS_BODY, RUSSIAN, DS_HTML, "<p>" RUSSIAN "</p>", 0);
+    assert_every_kind_reads(same, DS_STATE_READ, RUSSIAN);
+}
+
 static void eight_bit_strings_follow_the_items_language(void **state)
 {
     g_autoptr(TestItem) item = item_of(0);
@@ -254,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_body_of_compressed_rtf_alone_is_the_items_own_text),
         cmocka_unit_test(rtf_that_is_cut_short_gives_a_partial_item),
         cmocka_unit_test(the_richest_body_with_words_is_read_once),
+        cmocka_unit_test(a_plain_body_that_differs_is_read_too),
         cmocka_unit_test(eight_bit_strings_follow_the_items_language),
         cmocka_unit_test(contacts_and_appointments_show_their_fields),
         cmocka_unit_test(attachments_and_attached_messages_are_documents),
