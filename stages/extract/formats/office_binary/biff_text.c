@@ -211,8 +211,8 @@ static void read_defined_name(Reading *reading)
           size = biff->version == 2 ? ds_u8_at(biff->body, 4) : ds_u16_at(biff->body, 4);
     ds_cursor_seek(&biff->body, biff->version == 2 ? 5 : biff->version < 5 ? 6 : 14);
     ds_biff_characters(biff, length, g_string_truncate(reading->string, 0));
-    if (!built_in && !g_str_has_prefix(reading->string->str, "_xl"))
-        ds_workbook_keep(reading->workbook, reading->string->str);
+    if (!built_in)
+        ds_workbook_keep_name(reading->workbook, reading->string->str);
     DsCursor tokens = ds_cursor_sub(&biff->body, size);
     ds_formula_keep_strings(tokens, ds_rest(biff->body), biff->version, biff->charset, reading->workbook);
 }

@@ -12,6 +12,9 @@ enum {
     PTG_MEM_AREA = 0x26,
     ATTR_CHOOSE = 0x04,
     VALUE_STRING = 0x02,
+    XLSB_VALUE_STRING = 0x01,
+    XLSB_VALUE_BOOL = 0x02,
+    XLSB_VALUE_ERROR = 0x04,
 };
 
 /* The size of what follows a token's first byte, in BIFF 2, 3, 4, 5, 8 and XLSB; 0 where it is not known. */
@@ -71,6 +74,18 @@ static void keep_array(DsCursor *extra, guint version, const char *charset, DsWo
     }
 }
 
+static void keep_xlsb_array(DsCursor *extra, DsWorkbook *workbook)
+{
+    guint64 rows = ds_cursor_u32(extra), columns = ds_cursor_u32(extra);
+    for (guint64 left = rows * columns; left && ds_cursor_left(extra); left--) {
+        guint kind = ds_cursor_u8(extra);
+        if (kind == XLSB_VALUE_STRING)
+            keep_string(extra, 2, DS_BIFF_XLSB, NULL, workbook);
+        else
+            ds_cursor_skip(extra, kind == XLSB_VALUE_BOOL ? 1 : kind == XLSB_VALUE_ERROR ? 4 : sizeof(double));
+    }
+}
+
 void ds_formula_keep_strings(DsCursor tokens, DsCursor extra, guint version, const char *charset, DsWorkbook *workbook)
 {
     guint column = version <= 5 ? version - 2 : version == 8 ? 4 : 5;
@@ -85,6 +100,10 @@ void ds_formula_keep_strings(DsCursor tokens, DsCursor extra, guint version, con
             DsCursor operand = ds_cursor_sub(&tokens, operand_sizes[ptg][column]);
             if (ptg == PTG_ATTR && ds_cursor_u8(&operand) & ATTR_CHOOSE)
                 ds_cursor_skip(&tokens, version == 2 ? ds_cursor_u8(&operand) + 1 : 2 * (ds_cursor_u16(&operand) + 1));
+            else if (ptg == PTG_ARRAY && version == DS_BIFF_XLSB)
+                keep_xlsb_array(&extra, workbook);
+            else if (ptg == PTG_MEM_AREA && version == DS_BIFF_XLSB)
+                ds_cursor_skip(&extra, 16 * (guint64)ds_cursor_u32(&extra));
             else if (ptg == PTG_ARRAY)
                 keep_array(&extra, version, charset, workbook);
             else if (ptg == PTG_MEM_AREA)

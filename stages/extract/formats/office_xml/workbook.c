@@ -123,6 +123,12 @@ void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula)
     }
 }
 
+void ds_workbook_keep_name(DsWorkbook *workbook, const char *name)
+{
+    if (name && !g_str_has_prefix(name, "_xl"))
+        ds_workbook_keep(workbook, name);
+}
+
 void ds_workbook_start_sheet(DsWorkbook *workbook, const char *name)
 {
     ds_text_page(workbook->text);

@@ -47,6 +47,9 @@ void ds_workbook_show_numeral(DsWorkbook *workbook, guint format, const GString 
 void ds_workbook_keep(DsWorkbook *workbook, const char *value);
 void ds_workbook_keep_formula(DsWorkbook *workbook, const char *formula);
 
+/* The same for a defined name, unless it is Excel's own. */
+void ds_workbook_keep_name(DsWorkbook *workbook, const char *name);
+
 /* Writes what was kept. This comes after all other text, so that --maxContentLength cuts it first. */
 void ds_workbook_show_kept(DsWorkbook *workbook);
 

@@ -24,6 +24,7 @@ enum {
     BRT_PCDI_STRING = 24,
     BRT_PCDI_DATETIME = 25,
     BRT_PCR_RECORD = 33,
+    BRT_NAME = 39,
     BRT_FMT = 44,
     BRT_XF = 47,
     BRT_CELL_RSTRING = 62,
@@ -37,6 +38,7 @@ enum {
     BRT_BEGIN_EC_DB_PROPS = 203,
     BRT_EXTERN_CELL_REAL = 368,
     BRT_EXTERN_CELL_STRING = 371,
+    BRT_RR_HEADER = 411,
     BRT_ARR_FMLA = 426,
     BRT_SHR_FMLA = 427,
     BRT_BEGIN_HEADER_FOOTER = 479,
@@ -58,6 +60,7 @@ enum {
 /* Far more than a record with the longest string that Excel allows. */
 #define MAX_RECORD_SIZE (1 << 20)
 #define MAX_STYLES (1 << 20)
+#define NAME_BUILT_IN 0x20
 #define NULL_STRING 0xffffffff
 
 /* Returns whether to go on. */
@@ -150,6 +153,28 @@ static gboolean read_shared(DsWorkbook *workbook, DsStream *stream, GError **err
     return read_records(stream, on_shared_record, workbook, error);
 }
 
+/* Returns what follows the formula. */
+static DsCursor keep_formula_strings(DsWorkbook *workbook, DsCursor record, guint before_tokens)
+{
+    ds_cursor_skip(&record, before_tokens);
+    DsCursor tokens = ds_cursor_sub(&record, ds_cursor_u32(&record));
+    ds_formula_keep_strings(tokens, ds_cursor_sub(&record, ds_cursor_u32(&record)), DS_BIFF_XLSB, NULL, workbook);
+    return record;
+}
+
+/* BrtName: flags, a shortcut key and a sheet, then the name, its formula and its comment. */
+static void read_defined_name(DsWorkbook *workbook, DsCursor record)
+{
+    gboolean built_in = ds_cursor_u32(&record) & NAME_BUILT_IN;
+    ds_cursor_skip(&record, 5);
+    g_autofree char *name = ds_decode(take_string(&record), DS_UTF16LE);
+    if (!built_in)
+        ds_workbook_keep_name(workbook, name);
+    record = keep_formula_strings(workbook, record, 0);
+    g_autofree char *comment = ds_decode(take_string(&record), DS_UTF16LE);
+    ds_workbook_keep(workbook, comment);
+}
+
 static gboolean on_workbook_record(gpointer data, guint type, DsCursor record)
 {
     DsPart *part = data;
@@ -162,6 +187,8 @@ static gboolean on_workbook_record(gpointer data, guint type, DsCursor record)
         g_autofree char *name = ds_decode(take_string(&record), DS_UTF16LE);
         ds_workbook_start_sheet(part->workbook, name);
         ds_part_follow(part, id);
+    } else if (type == BRT_NAME) {
+        read_defined_name(part->workbook, record);
     }
     return TRUE;
 }
@@ -171,13 +198,6 @@ static void show_rich_string(DsCursor *record, DsText *text)
     g_autoptr(GString) string = g_string_new(NULL);
     append_rich_string(record, string);
     ds_text_append(text, string->str, (gssize)string->len);
-}
-
-static void keep_formula_strings(DsWorkbook *workbook, DsCursor record, guint before_tokens)
-{
-    ds_cursor_skip(&record, before_tokens);
-    ds_formula_keep_strings(ds_cursor_sub(&record, ds_cursor_u32(&record)), ds_cursor(NULL, 0), DS_BIFF_XLSB, NULL,
-                            workbook);
 }
 
 /* `record` stands after the column. */
@@ -302,6 +322,8 @@ static gboolean on_sheet_record(gpointer data, guint type, DsCursor record)
         keep_formula_strings(part->workbook, record, type == BRT_ARR_FMLA ? 17 : 16);
     } else if (type == BRT_DVAL) { /* after its ranges, the titles and texts of its error and its prompt */
         show_lines(ds_cursor_at(&record, 8 + 16 * (guint64)ds_u32_at(record, 4), record.size), 4, part->text);
+    } else if (type == BRT_RR_HEADER) { /* stUser, who made a set of changes */
+        show_lines(ds_cursor_at(&record, 48, record.size), 1, part->text);
     } else if (type == BRT_BEGIN_EC_DB_PROPS) { /* the connection string, and the command if there is one */
         show_lines(ds_cursor_at(&record, 5, record.size), 2, part->text);
     } else {

@@ -98,12 +98,9 @@ static void on_sheet(DsXml *xml, gpointer data)
     ds_part_follow(part, ds_xml_attribute(xml, "id"));
 }
 
-/* Those that start so are Excel's own. */
 static void on_defined_name(DsXml *xml, gpointer data)
 {
-    const char *name = ds_xml_attribute(xml, "name");
-    if (name && !g_str_has_prefix(name, "_xl"))
-        ds_workbook_keep(((Sheet *)data)->part->workbook, name);
+    ds_workbook_keep_name(((Sheet *)data)->part->workbook, ds_xml_attribute(xml, "name"));
 }
 
 static void on_defined_name_end(gpointer data)

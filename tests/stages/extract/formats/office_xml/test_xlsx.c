@@ -221,17 +221,33 @@ static void a_tracked_deletion_gives_the_cells_of_its_row(void **state)
     assert_reads_as(document, "gone");
 }
 
-static void a_binary_workbook_gives_the_cells_of_its_tracked_changes(void **state)
+static void a_binary_workbook_gives_the_authors_and_cells_of_its_tracked_changes(void **state)
 {
     g_autoptr(DsDocument) document = read_package((Part[]){
         BINARY("xl/workbook.bin", "\0\0"),
         {"xl/_rels/workbook.bin.rels", RELATIONSHIPS(RELATIONSHIP("h", "revisionHeaders", "h.bin"))},
-        BINARY("xl/h.bin", "\x9b\3\0"),
+        BINARY("xl/h.bin", "\x9b\3\x3e\xff\xff\xff\xff\0\0\0\0\x20\0\0\0\xff\xff" /* rrd */
+                           "sixteen of guid.\xe3\7\4\1\x0a\0\0\1\2\0\1\0\0\0\1\0\0\0"
+                           "\2\0\0\0B\0o\0\1\0\0\0l\0"),
         {"xl/_rels/h.bin.rels", RELATIONSHIPS(RELATIONSHIP("l", "revisionLog", "l.bin"))},
         BINARY("xl/l.bin", "\x99\3\0\x06\x10\0\0\0\0\0\0\0\0\2\0\0\0n\0o\0\x9a\3\0"),
         {0},
     });
-    assert_reads_as(document, "no");
+    assert_reads_as(document, "Bo\nno");
+}
+
+static void a_binary_workbook_gives_its_defined_names(void **state)
+{
+#define WHOLE_BOOK "\0\xff\xff\xff\xff"
+    g_autoptr(DsDocument) document = read_package((Part[]){
+        BINARY("xl/workbook.bin",
+               "\x27\x28\0\0\0\0" WHOLE_BOOK "\2\0\0\0T\0o\0\7\0\0\0\x17\2\0o\0k\0\0\0\0\0\2\0\0\0h\0i\0"
+               /* Excel's own, for {TRUE,#N/A,1.5,"Jo"} */
+               "\x27\x49\x20\0\0\0" WHOLE_BOOK "\1\0\0\0P\0\x0f\0\0\0\x60\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+               "\x1f\0\0\0\1\0\0\0\4\0\0\0\2\1\4\x2a\0\0\0\0\0\0\0\0\0\0\xf8\x3f\1\2\0J\0o\0\xff\xff\xff\xff"),
+        {0},
+    });
+    assert_reads_as(document, "To\tok\thi\tJo");
 }
 
 int main(void)
@@ -252,7 +268,8 @@ int main(void)
         cmocka_unit_test(a_binary_workbook_gives_its_formulas_strings_and_its_pivot_cache),
         cmocka_unit_test(the_limit_cuts_plain_values_before_a_later_sheet),
         cmocka_unit_test(a_tracked_deletion_gives_the_cells_of_its_row),
-        cmocka_unit_test(a_binary_workbook_gives_the_cells_of_its_tracked_changes),
+        cmocka_unit_test(a_binary_workbook_gives_the_authors_and_cells_of_its_tracked_changes),
+        cmocka_unit_test(a_binary_workbook_gives_its_defined_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
