@@ -15,6 +15,9 @@ static const struct {
     [DS_PRUNE_BUSY] = {"keep", "kept, since they are still being read; finish the run first"},
     [DS_PRUNE_UNMOUNTED] = {"keep", "kept, since their folder is missing and may be unplugged; if it is gone for good, "
                                     "make an empty one in its place"},
+    [DS_PRUNE_SUPERSEDED] = {"drop", "dropped"},
+    [DS_PRUNE_SUPERSEDED_KEPT] = {"keep",
+                                  "kept, since they have tags or more than the new ones, or a run is unfinished"},
 };
 
 static void note_action(DsPruneAction action, const char *path, gpointer counts)
@@ -25,6 +28,23 @@ static void note_action(DsPruneAction action, const char *path, gpointer counts)
         printf("%-6s %s\n", actions[action].word, line);
 }
 
+static void summarise(const guint64 *counts, DsPruneAction first, DsPruneAction end, const char *thing,
+                      const char *what_happened, gboolean dry_run)
+{
+    guint64 stale = 0;
+    g_autoptr(DsTable) table = ds_table_new("rl", 2);
+    for (DsPruneAction action = first; action < end; action++) {
+        stale += counts[action];
+        if (counts[action])
+            ds_table_row(table, ds_format_count(counts[action]).text, actions[action].meaning);
+    }
+    g_message("%s %s%s %s%s", ds_format_count(stale).text, thing, stale == 1 ? " has" : "s have", what_happened,
+              !stale    ? "."
+              : dry_run ? ". Without --dryRun they would be:"
+                        : ":");
+    ds_table_print(table, stderr);
+}
+
 static gboolean run(const DsArguments *arguments, GError **error)
 {
     g_autoptr(DsProject) project = ds_project_open(&arguments->settings, DS_PROJECT_JOBS | DS_PROJECT_INDEX, error);
@@ -32,18 +52,10 @@ static gboolean run(const DsArguments *arguments, GError **error)
     if (!project || !ds_prune(project, arguments->path, arguments->dry_run, note_action, counts, error))
         return FALSE;
     fflush(stdout);
-    guint64 stale = 0;
-    g_autoptr(DsTable) table = ds_table_new("rl", 2);
-    for (DsPruneAction action = 0; action < DS_PRUNE_ACTION_COUNT; action++) {
-        stale += counts[action];
-        if (counts[action])
-            ds_table_row(table, ds_format_count(counts[action]).text, actions[action].meaning);
-    }
-    g_message("%s file%s changed or gone%s", ds_format_count(stale).text, stale == 1 ? " has" : "s have",
-              !stale               ? "."
-              : arguments->dry_run ? ". Without --dryRun they would be:"
-                                   : ":");
-    ds_table_print(table, stderr);
+    summarise(counts, 0, DS_PRUNE_SUPERSEDED, "file", "changed or gone", arguments->dry_run);
+    if (counts[DS_PRUNE_SUPERSEDED] || counts[DS_PRUNE_SUPERSEDED_KEPT])
+        summarise(counts, DS_PRUNE_SUPERSEDED, DS_PRUNE_ACTION_COUNT, "document", "been read again under a new id",
+                  arguments->dry_run);
     return TRUE;
 }
 
@@ -51,7 +63,8 @@ const DsCommand ds_command_prune = {
     .name = "prune",
     .summary = "Drop the documents of files that have changed or gone",
     .description = "A run never deletes a document; this does. A copy that survives takes the documents over. Those "
-                   "with tags are kept, and so is everything from a folder that is missing as a whole.",
+                   "with tags are kept, and so is everything from a folder that is missing as a whole. It also drops "
+                   "a document that was read again under a new id.",
     .examples = "ds prune --dryRun\nds prune --path ~/leak/drafts",
     .groups = DS_OPTIONS_PROJECT,
     .options = "dryRun path",

@@ -31,17 +31,34 @@ static gboolean belongs(const DsDocument *document, const DsRequest *request)
            strlen(document->id) == strlen(request->root_id);
 }
 
-/* Sets `*wanted` unless the index has more of the item than this reading gave. An item that could not be decoded has
- * an id without its digest, so the document that the job was queued for may have to make way. */
-static gboolean weigh_against_stored(const DsWork *work, const DsDocument *document, gboolean *wanted, GError **error)
+/* Sets `*stored` to the document that the job was queued for, if this reading gives its item another id. */
+static gboolean find_predecessor(const DsWork *work, const char *locator, const char *id, DsDocument **stored,
+                                 GError **error)
 {
     DsIndex *index = work->indexer->index;
     const DsPart *first = work->first_part;
-    gboolean replaces = first && first->kind != DS_PART_CHILDREN && first->id &&
-                        g_strcmp0(first->locator, document->locator) == 0 && !g_str_equal(first->id, document->id);
+    return !first || first->kind == DS_PART_CHILDREN || !first->id || g_strcmp0(first->locator, locator) != 0 ||
+           g_strcmp0(first->id, id) == 0 || index->get(index, first->id, work->request->root_id, stored, error);
+}
+
+/* OCR does not go on to an item's children, so an item whose name has changed keeps the id that they know it by. */
+static void take_id(char **id, const DsDocument *predecessor)
+{
+    g_free(*id);
+    *id = g_strdup(predecessor->id);
+}
+
+/* Sets `*wanted` unless the index has more of the item than this reading gave. An item that could not be decoded has
+ * an id without its digest, so the document that the job was queued for may have to make way. */
+static gboolean weigh_against_stored(const DsWork *work, DsDocument *document, gboolean *wanted, GError **error)
+{
+    DsIndex *index = work->indexer->index;
     g_autoptr(DsDocument) stored = NULL;
-    if ((replaces || (work->request->retry && document->state != DS_STATE_READ)) &&
-        !index->get(index, replaces ? first->id : document->id, document->root_id, &stored, error))
+    if (!find_predecessor(work, document->locator, document->id, &stored, error))
+        return FALSE;
+    gboolean replaces = stored != NULL;
+    if (!replaces && work->request->retry && document->state != DS_STATE_READ &&
+        !index->get(index, document->id, document->root_id, &stored, error))
         return FALSE;
     *wanted = !stored || document->state == DS_STATE_READ ||
               (strlen(document->content) >= strlen(stored->content) && (document->digest || !stored->digest));
@@ -51,7 +68,13 @@ static gboolean weigh_against_stored(const DsWork *work, const DsDocument *docum
         stored->path = g_strdup(document->path);
         return index->write(index, stored, error);
     }
-    return !*wanted || !replaces || !stored || index->remove(index, stored->id, stored->root_id, error);
+    if (!*wanted || !replaces)
+        return TRUE;
+    if (work->kind == DS_WORK_TEXT && g_strcmp0(stored->digest, document->digest) == 0) {
+        take_id(&document->id, stored);
+        return TRUE;
+    }
+    return (stored->tags && *stored->tags) || index->remove(index, stored->id, stored->root_id, error);
 }
 
 /* The walker has only looked at the item's own text. */
@@ -118,6 +141,11 @@ static gboolean take_gap(DsTask *task, const DsFrame *frame, GError **error)
     g_auto(DsGap) gap = {0};
     if (!ds_gap_unpack(&gap, ds_unpack(&unpacked, frame->data, frame->size)))
         return refuse(error);
+    g_autoptr(DsDocument) kept = NULL;
+    if (work->kind == DS_WORK_TEXT && !find_predecessor(work, gap.part->locator, gap.part->id, &kept, error))
+        return FALSE;
+    if (kept)
+        take_id(&gap.part->id, kept);
     ds_ledger_put_gap(task->outcome, work->root_key, work->request, &gap, indexer->conditions);
     work->text_settled = TRUE;
     if (work->kind == DS_WORK_TEXT || !*gap.part->locator)

@@ -4,9 +4,11 @@
 
 #include "engine/fault.h"
 #include "engine/files.h"
+#include "stages/extract/filter.h"
 #include "stages/folders.h"
 #include "stages/index/report.h"
 #include "stages/index/scheme.h"
+#include "stages/index/superseded.h"
 #include "stages/turns.h"
 #include "store/index/query.h"
 #include "store/json.h"
@@ -350,6 +352,59 @@ static gboolean prune_trees(Prune *prune)
                                sync_index(prune)));
 }
 
+/* What was read again under another id */
+
+static gboolean decide_on_superseded(const DsDocument *document, gboolean spare, gpointer data)
+{
+    Prune *prune = data;
+    g_autofree char *root_key = ds_ledger_root_key(&prune->ledger, document->root_id, document->path);
+    Tree tree = {.action = spare ? DS_PRUNE_SUPERSEDED : DS_PRUNE_SUPERSEDED_KEPT};
+    prune->tree = &tree;
+    gboolean goes = scan(prune, DS_PARTS_TABLE, root_key, note_busy) && tree.action == DS_PRUNE_SUPERSEDED;
+    prune->tree = NULL;
+    g_autofree char *place = ds_place_text(document->path, document->location);
+    prune->visit(goes ? DS_PRUNE_SUPERSEDED : DS_PRUNE_SUPERSEDED_KEPT, place, prune->data);
+    return goes;
+}
+
+/* Before they go, since nothing would then bring an interrupted prune back to their roots. */
+static gboolean recount_without(Prune *prune, const GPtrArray *going)
+{
+    g_autoptr(GHashTable) losses = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < going->len; i++) {
+        char *root_id = ((const DsDocument *)going->pdata[i])->root_id;
+        g_hash_table_insert(losses, root_id,
+                            GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(losses, root_id)) + 1));
+    }
+    DsIndex *index = prune->index;
+    GHashTableIter roots;
+    g_hash_table_iter_init(&roots, losses);
+    for (gpointer id, loss; g_hash_table_iter_next(&roots, &id, &loss);) {
+        g_autoptr(DsQuery) inside =
+            ds_query_and(ds_query_term(DS_FIELD_ROOT, id), ds_query_range(DS_FIELD_LEVEL, 1, G_MAXINT64));
+        guint64 count = 0;
+        if (!index->count(index, inside, &count, &prune->error))
+            return FALSE;
+        DsDocument root = {.id = id, .root_id = id, .children = (gint64)(count - GPOINTER_TO_SIZE(loss))};
+        if (!index->patch(index, &root, DS_PATCH_CHILDREN, &prune->error))
+            return FALSE;
+    }
+    return !going->len || sync_index(prune);
+}
+
+static gboolean prune_superseded(Prune *prune)
+{
+    g_autoptr(GError) error = NULL;
+    DsQuery *query = ds_selection_query(&(DsSelection){.path = prune->below}, FALSE);
+    g_autoptr(GPtrArray) found = ds_superseded_find(prune->index, query, decide_on_superseded, prune, &error);
+    if (!checked(prune, found != NULL, &error) || !found || prune->dry_run)
+        return !prune->error;
+    gboolean sound = recount_without(prune, found);
+    for (guint i = 0; sound && i < found->len; i++)
+        sound = remove_document(found->pdata[i], prune);
+    return sound;
+}
+
 /* What has no document */
 
 static gboolean find_former_copy(const DsDuplicate *duplicate, gpointer data)
@@ -422,8 +477,8 @@ gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run,
     g_array_set_clear_func(trees, clear_tree);
     Prune prune = {project->index, ledger, ledgers, below,  scheme, digester, folders,
                    dry_run,        visit,  data,    copied, seen,   trees,    .outcome = ds_outcome_new(0)};
-    gboolean pruned = prune_trees(&prune) && prune_duplicates(&prune) && scan(&prune, ledger.report, "", prune_entry) &&
-                      commit(&prune) && sync_index(&prune);
+    gboolean pruned = prune_trees(&prune) && prune_superseded(&prune) && prune_duplicates(&prune) &&
+                      scan(&prune, ledger.report, "", prune_entry) && commit(&prune) && sync_index(&prune);
     if (prune.error)
         g_propagate_error(error, prune.error);
     ds_outcome_free(prune.outcome);

@@ -1,4 +1,5 @@
-/* Drops what was read from files that have since changed, or gone from a disk that is still there. */
+/* Drops what was read from files that have since changed, or gone from a disk that is still there, and the
+ * documents that a later reading has superseded. */
 #pragma once
 
 #include "stages/project.h"
@@ -10,6 +11,10 @@ typedef enum {
     DS_PRUNE_TAGGED,    /* spared */
     DS_PRUNE_BUSY,      /* spared, since it has jobs left */
     DS_PRUNE_UNMOUNTED, /* spared, since it may only be unplugged */
+
+    /* Of one embedded document, not of a file: stages/index/superseded.h */
+    DS_PRUNE_SUPERSEDED,
+    DS_PRUNE_SUPERSEDED_KEPT,
     DS_PRUNE_ACTION_COUNT,
 } DsPruneAction;
 

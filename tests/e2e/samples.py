@@ -30,6 +30,18 @@ def mail(subject, body, attachments=None):
     return message.as_bytes()
 
 
+def nameless_mail(attachments, picture=None):
+    """Without a subject, and showing the picture in its body."""
+    message = EmailMessage()
+    message["From"], message["To"] = "sender@example.org", "reader@example.org"
+    message.set_content('<p>See <img src="cid:picture"></p>', subtype="html")
+    if picture:
+        message.add_related(picture, "image", "png", cid="<picture>")
+    for name, content in attachments.items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return message.as_bytes()
+
+
 def plain_mail(number):
     """Quick enough to make by the hundred thousand."""
     headers = f"From: a@example.org\nTo: b@example.org\nSubject: note {number}\n"

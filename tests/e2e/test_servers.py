@@ -21,7 +21,7 @@ from mailboxes import accounts, write_sound_and_damaged
 from programs import BUILD, wait_until
 from proxies import http_proxy
 from races import BOTH_ADDRESSES, TAGGING, each_race, index_cut_short
-from samples import mail, mbox, pdf, plain_mail, scan, zip_of
+from samples import mail, mbox, nameless_mail, pdf, plain_mail, scan, zip_of
 
 P = ["--defaultProject", "my-project"]
 N = ["--reportName", "report:my-project"]
@@ -461,6 +461,25 @@ def test_prune_spares_what_is_tagged_and_a_copy_inherits_the_tags(ds, data, open
         before["in.txt"]["id"]: (str(data / "a.zip"), ["keep"]),
         before["c.txt"]["id"]: (str(data / "d.txt"), ["keep"]),
     }
+
+
+@once
+def test_a_tagged_document_outlives_its_reading_under_another_id(elastic):
+    elastic.write({"old.mbox": mbox([nameless_mail({"deed.txt": b"bearer shares", "note.txt": b"untagged"})])})
+    elastic.first_pass()
+    deed = elastic.documents()["deed.txt"]
+    for tagged in (deed["parentDocument"], deed["id"]):
+        path = f"/my-project/_update/{tagged}?routing={deed['rootDocument']}"
+        ask(elastic.opensearch, "POST", path, {"doc": {"tags": ["keep"]}})
+    (elastic.data / "old.mbox").rename(elastic.data / "new.mbox")
+    elastic.first_pass()
+    elastic.ds("prune", *P, *N, *elastic.e)
+    elastic.ds("redo", "--id", deed["parentDocument"], *P, *N, *elastic.e)
+    elastic.first_pass()
+    assert "kept, since they have tags" in elastic.ds("prune", *P, *N, *elastic.e).stderr
+    left = [d for d in elastic.ds.export(*P, *elastic.e) if d.get("rootDocument") == deed["rootDocument"]]
+    assert {record["id"] for record in left if record["tags"]} == {deed["parentDocument"], deed["id"]}
+    assert len(left) == 6 and elastic.documents()["new.mbox"]["nbChildrenEmitted"] == 5
 
 
 @once
