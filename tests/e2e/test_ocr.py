@@ -113,6 +113,74 @@ def test_lines_whose_letters_all_touch_a_rule_are_found(ds, data):
     assert [marker for marker in markers if marker not in content] == []
 
 
+def redacted(line, words, rows):
+    """A bar over some words of a line, from the letter before them to the one after. `rows` are from its top."""
+    sheet = page()
+    font = ImageFont.truetype("DejaVuSans.ttf", 36)
+    before, _, _ = ENGLISH[line].partition(words)
+    left, right = font.getlength(before.rstrip()) - 4, font.getlength(f"{before}{words} ") + 4
+    sheet.paste(0, (60 + int(left), 60 + 54 * line + rows[0], 60 + int(right), 60 + 54 * line + rows[1]))
+    return sheet
+
+
+def blocked(*boxes, lines=ENGLISH):
+    sheet = page(lines)
+    for box in boxes:
+        sheet.paste(0, box)
+    return sheet
+
+
+def speckled(sheet):
+    return ImageChops.lighter(sheet, grain(sheet.size).point(lambda level: 255 * (level < 3)))
+
+
+def test_words_that_touch_a_redaction_bar_are_read(ds, data):
+    # From the tails of the line above to the top of the tall letters below.
+    tall = redacted(2, "account of", (-14, 63))
+    images = {
+        "beside": redacted(2, "account of", (2, 42)),
+        "above and below": tall,
+        "in a frame": ImageOps.expand(redacted(2, "account of", (2, 42)), 40, 0),
+        "black and white": tall.convert("1", dither=Image.Dither.NONE),
+        "negative": ImageOps.invert(tall),
+        "grey": tall.point(lambda level: 50 + level * 2 // 3).filter(ImageFilter.GaussianBlur(0.8)),
+        "speckled": speckled(tall),
+        "askew": tall.rotate(1.5, Image.Resampling.BICUBIC, fillcolor=255),
+        "on its side": tall.rotate(90, expand=True),
+    }
+    expected = " ".join(ENGLISH).replace("account of ", "").split()
+    assert outcomes(read(ds, data, images)) == dict.fromkeys(images, (expected, "read"))
+
+
+def test_lines_that_touch_a_dark_block_are_read(ds, data):
+    spaced = [*ENGLISH[:4], "", ENGLISH[5], ""]
+    header = write(blocked((30, 5, 1070, 67)), 60, 12, ["Strictly confidential"], ink=255)
+    images = {
+        "on a bar": (blocked((40, 363, 1000, 420), lines=spaced), spaced),
+        "between bars": (blocked((40, 290, 1000, 337), (40, 363, 1000, 420), lines=spaced), spaced),
+        "on a thick rule": (blocked((40, 93, 1000, 105)), ENGLISH),
+        "alone on a bar": (blocked((40, 93, 1000, 140), lines=ENGLISH[:1]), ENGLISH[:1]),
+        "in a border": (blocked((0, 0, 1100, 67), (0, 0, 62, 498), (0, 424, 1100, 498)), ENGLISH),
+        "beside a border": (blocked((0, 0, 62, 498), (0, 0, 1100, 30)), ENGLISH),
+        "under a header": (header, ["Strictly confidential", *ENGLISH]),
+    }
+    found = outcomes(read(ds, data, {name: image for name, (image, _) in images.items()}))
+    assert found == {name: (" ".join(lines).split(), "read") for name, (_, lines) in images.items()}
+
+
+def test_a_heavy_headline_is_not_taken_for_a_block(ds, data):
+    sheet = Image.new("L", (1100, 720), 255)
+    sheet.paste(blocked((40, 93, 1000, 105)), (0, 220))
+    ImageDraw.Draw(sheet).text((60, 30), "HARBOUR", font=ImageFont.truetype("DejaVuSans-Bold.ttf", 150), fill=0)
+    assert read(ds, data, {"sheet": sheet})["sheet"]["content"].split() == ["HARBOUR", *" ".join(ENGLISH).split()]
+
+
+def test_a_line_that_a_bar_partly_hides_is_a_gap(ds, data):
+    rows = {"tails": (201, 222), "feet": (196, 222), "lower half": (190, 222), "upper half": (160, 191)}
+    images = {name: blocked((40, top, 1000, bottom)) for name, (top, bottom) in rows.items()}
+    assert {name: d["ds"]["state"] for name, d in read(ds, data, images).items()} == dict.fromkeys(images, "partial")
+
+
 def on_graph_paper(step, ink, width):
     sheet = page()
     grid = Image.new("L", sheet.size, 255)
@@ -328,6 +396,12 @@ def test_a_few_words_in_a_missing_script_are_a_gap(ds, data, models):
     assert [name for name, reason in found.items() if "add the language of their script" not in reason] == []
 
 
+def test_quotation_marks_before_a_short_word_make_no_gap(ds, data, models):
+    images = {marks: naming(f"and they cried, {marks}She’s an hostess,") for marks in ("„‘", "‘‘‘")}
+    found = read(ds, data, images, env=models("eng"))
+    assert {name: d["ds"]["state"] for name, d in found.items()} == dict.fromkeys(images, "read")
+
+
 def test_a_few_words_in_an_installed_script_are_read(ds, data, models):
     lines = ["It was paid to Сергей Морозов in March,", "It was paid to Иван Петров in March,", "Газпром"]
     found = read(ds, data, {f"{i}": naming(line) for i, line in enumerate(lines)}, env=models("eng", "rus"))
@@ -381,3 +455,9 @@ def test_handwriting_is_a_gap_and_a_signature_is_not(ds, data, models):
         "signed": "read",
     }
     assert found["note"]["content"].split("\n")[: len(ENGLISH)] == ENGLISH
+
+
+def test_handwriting_is_not_taken_for_a_missing_script(ds, data, models):
+    images = {f"{top}": scrawl(Image.new("L", (1100, 1000), 255), top, 5) for top in (520, 524, 528)}
+    found = read(ds, data, images, env=models("eng"))
+    assert [name for name, d in found.items() if "confidence of only" not in d["ds"]["reason"]] == []

@@ -185,6 +185,7 @@ static GArray *read_fine_print(DsOcr *ocr, DsPage *page, Findings *findings)
             findings->doubt = DS_DOUBT_TOO_SMALL;
         ds_pix_replace(&view.pix, NULL);
         ds_pix_replace(&view.binary, NULL);
+        ds_pix_replace(&view.freed, NULL);
         g_array_append_val(views, view);
     }
     return views;

@@ -8,6 +8,7 @@ typedef struct {
     DsEngines *engines;
     PIX *pix; /* 1 or 8 bits a pixel */
     PIX *binary;
+    PIX *freed; /* `pix` without the solid blocks that its letters touch, which `binary` then lacks too; or NULL */
     DsFaint faint;
     DsSurvey survey;
     const char *language; /* the one that reads most of it */
@@ -26,7 +27,8 @@ void ds_page_clear(DsPage *page);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DsPage, ds_page_clear)
 
 /* Smooths a dotted page, erases rules that hide print, turns it upright and level, and sets its language, by reading a
- * few of its chains in each way and in each of `languages` until one is convincing. */
+ * few of its chains in each way and in each of `languages` until one is convincing. Then frees the letters that touch
+ * solid blocks. */
 void ds_page_orient(DsPage *page, GStrv languages);
 
 /* Reads the chains that are like most of its print, in no order, in place of any earlier readings. */

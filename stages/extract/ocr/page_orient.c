@@ -3,6 +3,7 @@
 #include "stages/extract/cause.h"
 #include "stages/extract/ocr/layout/binarise.h"
 #include "stages/extract/ocr/layout/blobs.h"
+#include "stages/extract/ocr/layout/blocks.h"
 #include "stages/extract/ocr/layout/rules.h"
 #include "stages/extract/ocr/page.h"
 #include "stages/extract/ocr/scripts.h"
@@ -29,6 +30,7 @@
 void ds_page_set_picture(DsPage *page, PIX *pix)
 {
     ds_pix_replace(&page->pix, pix);
+    pixDestroy(&page->freed);
     pixDestroy(&page->faint.tiles);
     ds_pix_replace(&page->binary, pix ? ds_binarise_noting_faint(pix, &page->faint) : NULL);
     ds_survey_clear(&page->survey);
@@ -53,6 +55,7 @@ void ds_page_clear(DsPage *page)
 {
     pixDestroy(&page->pix);
     pixDestroy(&page->binary);
+    pixDestroy(&page->freed);
     pixDestroy(&page->faint.tiles);
     ds_survey_clear(&page->survey);
     g_clear_pointer(&page->readings, g_array_unref);
@@ -168,4 +171,6 @@ void ds_page_orient(DsPage *page, GStrv languages)
                                             survey->light ? L_BRING_IN_BLACK : L_BRING_IN_WHITE, pixGetWidth(page->pix),
                                             pixGetHeight(page->pix)));
     }
+    if (page->binary)
+        page->freed = ds_free_letters(page->pix, &page->binary, &page->survey);
 }

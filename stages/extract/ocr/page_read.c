@@ -260,6 +260,7 @@ static void read_layout(DsPage *page)
         ds_tesseract_layout(page->engines->tesseract, page->binary, &page->survey, page->right_to_left);
     for (guint i = 0; i < lines->len; i++) {
         DsReading reading = {g_array_index(lines, DsLine, i)};
+        reading.line.picture = page->freed;
         reading.line.likeness = likeness_of(&page->survey, &reading.line);
         g_array_append_val(page->readings, reading);
     }

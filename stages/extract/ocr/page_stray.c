@@ -7,6 +7,7 @@
 #define STRANGE_WORD 88
 #define MUCH_DOUBT 50
 #define MIN_TELLING_LETTERS 4
+#define MIN_QUOTED_LETTERS 3
 
 /* Of a line's glyphs to those of the page, for it to be print of the same kind and no signature or stamp. */
 #define MIN_SIZE_RATIO 0.7f
@@ -16,6 +17,9 @@
 #define MIN_WRITING_LENGTH 7
 #define MUCH_WRITING 8
 #define UNSURE_LINE 85
+
+/* A block beside a word touches only one. */
+#define MIN_HIDDEN_LETTERS 2
 
 #define MIN_FOREIGN_LETTERS 4
 #define SURE_OF_WORD 88
@@ -60,7 +64,7 @@ static gboolean is_plain(const DsWord *word)
         letters = MAX(letters, run);
         quoted |= g_unichar_break_type(character) == G_UNICODE_BREAK_QUOTATION;
     }
-    return letters > MIN_TELLING_LETTERS && (word->listed || quoted);
+    return (word->listed && letters > MIN_TELLING_LETTERS) || (quoted && letters >= MIN_QUOTED_LETTERS);
 }
 
 static gboolean may_be_strange(const DsWord *word)
@@ -110,6 +114,28 @@ static gboolean is_of_usual_size(const DsPage *page, const DsLine *line)
 static gboolean has_strange_words(const DsPage *page, const DsReading *reading)
 {
     return is_of_usual_size(page, &reading->line) && next_strange(reading, &(Stretch){0});
+}
+
+/* A letter that is partly hidden reads surely as another, so only the word list can vouch for such a word. */
+static gboolean has_hidden_letters(const DsPage *page, const DsReading *reading)
+{
+    const GArray *freed = page->survey.freed;
+    const DsLine *line = &reading->line;
+    for (guint i = 0; freed && line->picture && !line->vertical && i < reading->words->len; i++) {
+        const DsWord *word = word_at(reading->words, i);
+        if ((word->listed && word->confidence >= DS_SURE) || g_utf8_strlen(word->text, -1) < MIN_TELLING_LETTERS)
+            continue;
+        DsLine place = *line;
+        place.start = line->start + word->start * (line->end - line->start);
+        place.end = line->start + word->end * (line->end - line->start);
+        place.top = ds_line_top_at(line, place.start);
+        guint touching = 0;
+        for (guint j = 0; j < freed->len; j++)
+            touching += ds_line_holds(&place, &g_array_index(freed, DsBlob, j));
+        if (touching >= MIN_HIDDEN_LETTERS)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean is_print(const DsPage *page)
@@ -203,6 +229,8 @@ gboolean ds_page_has_stray_writing(const DsPage *page)
     gboolean strange = FALSE;
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(DsLine));
     for (guint i = 0; i < page->readings->len; i++) {
+        if (has_hidden_letters(page, ds_reading_at(page->readings, i)))
+            return TRUE;
         g_array_append_val(lines, ds_reading_at(page->readings, i)->line);
         strange |= has_strange_words(page, ds_reading_at(page->readings, i));
         writing += unsure_writing(ds_reading_at(page->readings, i));

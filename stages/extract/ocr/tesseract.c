@@ -19,6 +19,10 @@
 #define MAX_READERS 4
 #define MIN_SCRIPT_CONFIDENCE 0.5
 
+/* That confidence only compares scripts, and one of them wins on handwriting too. But letters that are really known fit
+ * far better one way up: two lines of print score 3 or more, and handwriting about 1. */
+#define MIN_ORIENTATION_CONFIDENCE 2.5
+
 /* Declared here because only some compilers have <omp.h>. */
 void omp_set_max_active_levels(int levels);
 
@@ -191,8 +195,8 @@ const char *ds_tesseract_script(DsTesseract *tesseract, PIX *lines)
 
     const char *script = NULL;
     int degrees;
-    float degrees_confidence, confidence = 0;
+    float degrees_confidence = 0, confidence = 0;
     TessBaseAPIDetectOrientationScript(engine, &degrees, &degrees_confidence, &script, &confidence);
     TessBaseAPIClear(engine);
-    return confidence >= MIN_SCRIPT_CONFIDENCE ? script : NULL;
+    return confidence >= MIN_SCRIPT_CONFIDENCE && degrees_confidence >= MIN_ORIENTATION_CONFIDENCE ? script : NULL;
 }

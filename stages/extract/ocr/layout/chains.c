@@ -261,6 +261,11 @@ static int compare_likeness(gconstpointer a, gconstpointer b)
     return (first < second) - (first > second);
 }
 
+void ds_sort_chains(GArray *chains)
+{
+    g_array_sort(chains, compare_likeness);
+}
+
 /* A wide space or an odd glyph breaks a chain, but the network reads a line better whole. */
 static gboolean absorb(DsLine *line, const DsLine *part)
 {
@@ -314,8 +319,8 @@ GArray *ds_find_chains(PIX *binary, GArray *blobs, GArray *fine_rows)
             ds_find_fine_rows(binary, blobs, axis, light, fine_rows);
         }
     }
-    g_array_sort(chains, compare_likeness);
+    ds_sort_chains(chains);
     join_chains(chains);
-    g_array_sort(chains, compare_likeness);
+    ds_sort_chains(chains);
     return chains;
 }

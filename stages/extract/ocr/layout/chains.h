@@ -15,3 +15,6 @@
 /* DsLine of both directions and colours, the most like print first. Reorders `blobs`, and fills `fine_rows` (fine.h).
  */
 GArray *ds_find_chains(PIX *binary, GArray *blobs, GArray *fine_rows);
+
+/* Puts them back in that order. */
+void ds_sort_chains(GArray *chains);

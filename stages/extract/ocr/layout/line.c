@@ -127,6 +127,21 @@ float ds_line_overlap(const DsLine *line, const DsLine *other)
     return along * across / ((line->end - line->start) * line->height);
 }
 
+gboolean ds_line_holds(const DsLine *line, const DsBlob *blob)
+{
+    float middle[] = {(blob->start[DS_X] + blob->end[DS_X]) / 2.0f, (blob->start[DS_Y] + blob->end[DS_Y]) / 2.0f};
+    float along = middle[line->vertical], across = middle[!line->vertical] - ds_line_top_at(line, along);
+    return across >= 0 && across <= line->height && along >= line->start && along <= line->end;
+}
+
+gboolean ds_blob_is_in_a_line(const DsBlob *blob, const GArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++)
+        if (ds_line_holds(&g_array_index(lines, DsLine, i), blob))
+            return TRUE;
+    return FALSE;
+}
+
 /* The share of a parallel to the line, `offset` from its top, that has the colour of its glyphs. */
 static float ink_along(PIX *binary, const DsLine *line, float offset)
 {
@@ -208,7 +223,7 @@ static PIX *cut_out(PIX *page, const DsLine *line, gboolean flipped)
 
 PIX *ds_line_picture(PIX *page, const DsLine *line, gboolean flipped, int height)
 {
-    g_autoptr(PIX) cut = cut_out(page, line, flipped);
+    g_autoptr(PIX) cut = cut_out(line->picture ? line->picture : page, line, flipped);
     if (!cut)
         return NULL;
     return pixScaleToSize(cut, MAX((gint64)pixGetWidth(cut) * height / pixGetHeight(cut), MIN_PICTURE_WIDTH), height);

@@ -1,7 +1,7 @@
 /* Where a line of text may be. It is measured along and across itself: for a vertical one, along is down the page. */
 #pragma once
 
-#include "stages/extract/formats/image/pix.h"
+#include "stages/extract/ocr/layout/blobs.h"
 
 typedef struct {
     int start, end;  /* along */
@@ -15,6 +15,7 @@ typedef struct {
     float bend, middle; /* it curves as a parabola about `middle`, like the page of a thick book */
     gboolean vertical;
     gboolean light; /* on a dark ground */
+    PIX *picture;   /* borrowed: the one to read it in, if that is not the page's own */
 
     /* Of a chain. */
     guint glyphs;
@@ -38,6 +39,10 @@ static inline float ds_line_length(const DsLine *line)
 /* The thinnest line around the boxes: at `slope`, or at their own slope and bend if that fits much better. A few
  * boxes that stick far out are cut. */
 DsLine ds_line_around(const DsBox *boxes, gsize count, float slope);
+
+/* Whether the blob's middle is in the line, or in one of `lines` (DsLine). */
+gboolean ds_line_holds(const DsLine *line, const DsBlob *blob);
+gboolean ds_blob_is_in_a_line(const DsBlob *blob, const GArray *lines);
 
 /* The share of `line` that `other` covers. */
 float ds_line_overlap(const DsLine *line, const DsLine *other);

@@ -1,6 +1,7 @@
 #include "stages/extract/ocr/layout/rules.h"
 
 #include "stages/extract/ocr/layout/blobs.h"
+#include "stages/extract/ocr/layout/masks.h"
 
 /* A rule that is up to about three degrees askew stays in a band of three rows for so many pixels. */
 #define STRAIGHT 64
@@ -17,57 +18,14 @@ static PIX *apply(Morphology operation, PIX *mask, int axis, int along, int acro
     return operation(NULL, mask, axis == DS_X ? along : across, axis == DS_X ? across : along);
 }
 
-/* Each pixel is set if the one `step` before it is; or, with a negative step, after it. A step is 32 at most. */
-static void spread_along_rows(PIX *mask, int step)
-{
-    int words = pixGetWpl(mask), bits = ABS(step);
-    l_uint32 *row = pixGetData(mask);
-    for (int y = pixGetHeight(mask); y-- > 0; row += words) {
-        guint64 neighbour = 0;
-        for (int i = 0; i < words && step > 0; i++) {
-            neighbour = neighbour << 32 | row[i];
-            row[i] |= neighbour >> bits;
-        }
-        for (int i = words; i-- > 0 && step < 0;) {
-            neighbour = neighbour >> 32 | (guint64)row[i] << 32;
-            row[i] |= neighbour >> (32 - bits);
-        }
-    }
-}
-
-static void spread_along_columns(PIX *mask, int step)
-{
-    gssize words = pixGetWpl(mask), count = words * pixGetHeight(mask), distance = words * ABS(step);
-    l_uint32 *bits = pixGetData(mask);
-    for (gssize i = count; i-- > distance && step > 0;)
-        bits[i] |= bits[i - distance];
-    for (gssize i = 0; i + distance < count && step < 0; i++)
-        bits[i] |= bits[i + distance];
-}
-
-/* Dilates in place, by `reach` pixels to one side. Steps that double take a third of the passes that Leptonica's do. */
-static void spread(PIX *mask, int axis, int reach)
-{
-    for (int done = 0, step; mask && done < ABS(reach); done += step) {
-        step = MIN(MIN(done + 1, 32), ABS(reach) - done);
-        (axis == DS_X ? spread_along_rows : spread_along_columns)(mask, reach < 0 ? -step : step);
-    }
-}
-
 static PIX *find_straight(PIX *binary, int axis, int longest_break)
 {
     PIX *banded = pixCopy(NULL, binary);
-    spread(banded, axis, longest_break / 2);
-    spread(banded, axis, -(longest_break + 1) / 2);
-    spread(banded, !axis, BAND / 2);
-    spread(banded, !axis, -BAND / 2);
-    /* An opening. Past the picture's edge there is no rule. */
-    pixInvert(banded, banded);
-    pixSetPadBits(banded, 1);
-    pixSetOrClearBorder(banded, 0, axis == DS_X, 0, axis == DS_Y, PIX_SET);
-    spread(banded, axis, 1 - STRAIGHT);
-    pixInvert(banded, banded);
-    spread(banded, axis, STRAIGHT - 1);
+    ds_mask_spread(banded, axis, longest_break / 2);
+    ds_mask_spread(banded, axis, -(longest_break + 1) / 2);
+    ds_mask_spread(banded, !axis, BAND / 2);
+    ds_mask_spread(banded, !axis, -BAND / 2);
+    ds_mask_open(banded, axis == DS_X ? STRAIGHT : 1, axis == DS_Y ? STRAIGHT : 1);
     return banded;
 }
 
@@ -77,8 +35,8 @@ static PIX *find_rules(PIX *binary, int axis)
 {
     g_autoptr(PIX) whole = find_straight(binary, axis, 1), rules = find_straight(binary, axis, BREAK);
     for (int side = -1; side <= 1; side += 2) {
-        spread(whole, axis, side * DS_SHORTEST_RULE / 2);
-        spread(whole, !axis, side * BAND / 2);
+        ds_mask_spread(whole, axis, side * DS_SHORTEST_RULE / 2);
+        ds_mask_spread(whole, !axis, side * BAND / 2);
     }
     pixAnd(rules, rules, whole);
     ds_pix_replace(&rules, pixSelectBySize(rules, DS_SHORTEST_RULE, DS_SHORTEST_RULE, 8,

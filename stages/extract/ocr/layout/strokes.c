@@ -22,18 +22,6 @@
 #define MAX_INK_SHARE 0.2
 #define MIN_PIXELS 60000 /* a smaller picture of curls is an emblem */
 
-static gboolean is_in_a_line(const DsBlob *blob, const GArray *lines)
-{
-    float middle[] = {(blob->start[DS_X] + blob->end[DS_X]) / 2.0f, (blob->start[DS_Y] + blob->end[DS_Y]) / 2.0f};
-    for (guint i = 0; i < lines->len; i++) {
-        const DsLine *line = &g_array_index(lines, DsLine, i);
-        float along = middle[line->vertical], across = middle[!line->vertical] - ds_line_top_at(line, along);
-        if (across >= 0 && across <= line->height && along >= line->start && along <= line->end)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 gboolean ds_has_loose_writing(const DsSurvey *survey, const GArray *lines)
 {
     const DsBlob *blobs = (const DsBlob *)survey->blobs->data;
@@ -47,7 +35,7 @@ gboolean ds_has_loose_writing(const DsSurvey *survey, const GArray *lines)
 
     double count = 0, all = 0, in_curls = 0, ink = 0, ink_of_curls = 0, curls = 0, windings = 0;
     for (const DsBlob *blob = blobs; blob < blobs + survey->blobs->len; blob++) {
-        if (blob->light != light || is_in_a_line(blob, lines))
+        if (blob->light != light || ds_blob_is_in_a_line(blob, lines))
             continue;
         float width = blob->end[DS_X] - blob->start[DS_X], height = blob->end[DS_Y] - blob->start[DS_Y];
         float diagonal = hypotf(width, height), length = (blob->runs[DS_X] + blob->runs[DS_Y]) / RUNS_PER_PIXEL;

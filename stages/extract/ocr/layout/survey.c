@@ -171,4 +171,5 @@ void ds_survey_clear(DsSurvey *survey)
     g_clear_pointer(&survey->chains, g_array_unref);
     g_clear_pointer(&survey->fine_rows, g_array_unref);
     g_clear_pointer(&survey->blobs, g_array_unref);
+    g_clear_pointer(&survey->freed, g_array_unref);
 }

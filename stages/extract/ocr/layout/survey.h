@@ -10,6 +10,7 @@ typedef struct {
     GArray *chains;    /* DsLine of both directions and colours, the most like print first. Some are of one glyph */
     GArray *fine_rows; /* DsLine that may be print too small for a chain */
     GArray *blobs;     /* DsBlob */
+    GArray *freed;     /* DsBlob: the letters that were cut from blocks (blocks.h); or NULL */
 
     /* What most of the print is like. */
     gboolean vertical, light;
