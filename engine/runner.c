@@ -232,6 +232,13 @@ static void work(DsRunner *runner)
     commit_the_rest(runner);
 }
 
+static void start_again(DsRunner *runner)
+{
+    DS_HOLD(&runner->lock);
+    runner->drained = FALSE;
+    runner->producing = TRUE;
+}
+
 static gboolean announce(DsRunner *runner, gboolean active, GError **error)
 {
     DsJobs *jobs = runner->run->jobs;
@@ -258,6 +265,10 @@ gpointer ds_runner_main(gpointer data)
             wait_for_earlier(runner);
         if (!ds_run_stopping(run))
             work(runner);
+        if (!ds_run_stopping(run) && stage->wants_second_round && stage->wants_second_round(stage)) {
+            start_again(runner);
+            work(runner);
+        }
         if (!ds_run_stopping(run) && (!stage->end || stage->end(stage, &error)))
             announce(runner, FALSE, &error);
     }

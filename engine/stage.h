@@ -76,6 +76,9 @@ struct DsStage {
     /* Runs once, on its own thread, and makes jobs with ds_run_submit(). It returns soon after ds_run_stopping(). */
     gboolean (*produce)(DsStage *stage, DsRun *run, GError **error);
 
+    /* Asked once, when all is done and committed. If it says so, `produce` runs again, and its jobs are done too. */
+    gboolean (*wants_second_round)(DsStage *stage);
+
     /* Sets each task's step. A stage that needs no worker does all its work here. */
     gboolean (*prepare)(DsStage *stage, DsBatch *batch, GError **error);
 

@@ -92,7 +92,7 @@ static gboolean decide(Scan *scan, const Found *found, GBytes *stored, DsOutcome
     if (done) {
         tally->files_unchanged++;
     } else if (found->excluded) {
-        g_autofree char *reason = g_strconcat("it matches --exclude ", found->excluded, NULL);
+        g_autofree char *reason = g_strconcat(DS_EXCLUSION, found->excluded, NULL);
         ds_ledger_pass_over(&scan->ledger, outcome, found->path, DS_CAUSE_EXCLUDED, reason);
         tally->files_passed_over++;
     } else {

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "store/json.h"
+
 static char *fold(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -32,6 +34,24 @@ const char *ds_filter_match(const char *const *patterns, const char *path)
     while (*patterns && !matches(*patterns, plain->str))
         patterns++;
     return *patterns;
+}
+
+static const char *match_place(GStrv patterns, const char *path, const char *location)
+{
+    g_autofree char *place = ds_place_text(path, location);
+    return ds_filter_match((const char *const *)patterns, place);
+}
+
+DsJudgement ds_filter_judge(GStrv include, GStrv exclude, const char *path, const char *location)
+{
+    if (exclude && location) {
+        g_autofree char *base = g_path_get_basename(path);
+        g_autofree char *name = ds_path_escape(base);
+        const char *pattern = match_place(exclude, name, location);
+        if (pattern)
+            return (DsJudgement){DS_FILTER_EXCLUDED, pattern};
+    }
+    return (DsJudgement){!include || match_place(include, path, location) ? DS_FILTER_INCLUDED : DS_FILTER_NOT_INCLUDED};
 }
 
 char *ds_place_text(const char *path, const char *location)

@@ -119,6 +119,7 @@ void ds_request_free(DsRequest *request)
     g_free(request->path);
     g_clear_pointer(&request->parts, g_ptr_array_unref);
     g_clear_pointer(&request->skips, g_hash_table_unref);
+    g_strfreev(request->copies);
     g_free(request);
 }
 
@@ -139,6 +140,7 @@ GBytes *ds_request_pack(const DsRequest *request)
     ds_record_int(&record, "spent", request->spent_ms);
     ds_record_int(&record, "lastPass", request->last_pass);
     ds_record_int(&record, "retry", request->retry);
+    ds_record_strings(&record, "copies", (const char *const *)request->copies);
     if (request->skips) {
         ds_record_key(&record, "skips");
         DsRecord skips;
@@ -169,6 +171,7 @@ DsRequest *ds_request_unpack(GBytes *bytes)
     request->spent_ms = ds_field_int(record, "spent");
     request->last_pass = ds_field_int(record, "lastPass") != 0;
     request->retry = ds_field_int(record, "retry") != 0;
+    request->copies = ds_field_strings(record, "copies");
     const msgpack_object *skips = ds_field(record, "skips");
     for (guint32 i = 0; skips && skips->type == MSGPACK_OBJECT_MAP && i < skips->via.map.size; i++) {
         g_autofree char *mark = ds_object_string(&skips->via.map.ptr[i].key);

@@ -147,6 +147,8 @@ static gboolean take_gap(DsTask *task, const DsFrame *frame, GError **error)
     if (kept)
         take_id(&gap.part->id, kept);
     ds_ledger_put_gap(task->outcome, work->root_key, work->request, &gap, indexer->conditions);
+    if (gap.trouble.causes & DS_CAUSE_BIT(DS_CAUSE_EXCLUDED))
+        indexer->has_exclusions = TRUE;
     work->text_settled = TRUE;
     if (work->kind == DS_WORK_TEXT || !*gap.part->locator)
         ds_trouble_merge(&work->own_trouble, &gap.trouble);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "stages/extract/filter.h"
 #include "stages/extract/ocr/models.h"
 #include "stages/sources.h"
 
@@ -44,6 +45,7 @@ static const struct {
 
 struct DsConditions {
     const DsSettings *settings;
+    const DsWalkSetup *setup;
     gint64 passwords;
     gint64 filter;
     GStrv ocr_languages;
@@ -60,7 +62,7 @@ static gint64 hash_patterns(const DsWalkSetup *setup)
 DsConditions *ds_conditions_new(const DsSettings *settings, const DsWalkSite *site)
 {
     DsConditions *conditions = g_new(DsConditions, 1);
-    *conditions = (DsConditions){settings, site->passwords_stamp, hash_patterns(&site->setup)};
+    *conditions = (DsConditions){settings, &site->setup, site->passwords_stamp, hash_patterns(&site->setup)};
     const char *chosen = settings->ocr_language;
     conditions->ocr_languages = chosen ? g_strsplit(chosen, "+", 0) : ds_ocr_installed_languages();
     g_autofree char *languages = g_strjoinv(chosen ? "+" : " or ", conditions->ocr_languages);
@@ -155,6 +157,17 @@ guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, cons
     if (!conditions->settings->ocr)
         due &= gap->recognised ? 0 : ~OCR_CAUSES;
     return due & causes;
+}
+
+gboolean ds_conditions_admit_copy(const DsConditions *conditions, const DsGap *gap, const char *copy,
+                                  const msgpack_object *earlier)
+{
+    if (conditions->filter != ds_field_int(earlier, "filter") && !is_in_data_paths(conditions->settings, copy))
+        return FALSE;
+    const DsWalkSetup *setup = conditions->setup;
+    DsFilterVerdict then =
+        g_str_has_prefix(gap->trouble.reason, DS_EXCLUSION) ? DS_FILTER_EXCLUDED : DS_FILTER_NOT_INCLUDED;
+    return ds_filter_judge(setup->include, setup->exclude, copy, gap->location).verdict > then;
 }
 
 char *ds_conditions_remedy(DsCause cause, const msgpack_object *earlier)

@@ -11,7 +11,7 @@
 
 typedef struct DsConditions DsConditions;
 
-/* The settings must outlive the result. */
+/* The settings and the site must outlive the result. */
 DsConditions *ds_conditions_new(const DsSettings *settings, const DsWalkSite *site);
 void ds_conditions_free(DsConditions *conditions);
 
@@ -21,6 +21,10 @@ void ds_conditions_pack(const DsConditions *conditions, guint32 causes, GByteArr
 /* The gap's causes that may have gone since `earlier`, which is such a record. `path` is its root's. */
 guint32 ds_conditions_due(const DsConditions *conditions, const DsGap *gap, const char *path,
                           const msgpack_object *earlier);
+
+/* Whether the patterns take more of an excluded item in the copy of its root that is at `copy`. */
+gboolean ds_conditions_admit_copy(const DsConditions *conditions, const DsGap *gap, const char *copy,
+                                  const msgpack_object *earlier);
 
 /* What decides a picture's words, as a few hex digits. Borrowed. */
 const char *ds_conditions_ocr_tag(const DsConditions *conditions);

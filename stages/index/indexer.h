@@ -8,6 +8,7 @@
 #include "engine/lock.h"
 #include "stages/disks/mounts.h"
 #include "stages/index/conditions.h"
+#include "stages/index/copies.h"
 #include "stages/index/ocr_cache.h"
 #include "stages/index/scheme.h"
 #include "stages/index/stage.h"
@@ -21,12 +22,15 @@ typedef struct {
     DsScheme scheme;
     DsWalkSite *site;
     DsConditions *conditions;
+    DsCopies *copies;
     DsMounts *mounts;
     DsOcrCache *ocr_cache;
     DsArtifacts *artifacts;          /* NULL without --artifacts raw */
     atomic_uint_fast64_t unfindable; /* documents that Datashare could not find again in their roots */
     const char *parts_queue;
     const char *ocr_queue;
+    atomic_bool has_exclusions; /* the run has made or seen a gap of that cause */
+    gboolean second_round;      /* every copy is known, and what one of them has included is read */
 
     GMutex lock;
     GCond line_moved;
@@ -123,7 +127,7 @@ DsSettling ds_settling_of(GBytes *payload);
 gboolean ds_settle_retry(DsTask *task, GError **error);
 gboolean ds_settle(DsTask *task, GError **error);
 
-/* Queues the roots that have gaps worth another try. */
+/* Queues the roots that have gaps worth another try: in the second round, only those that a copy makes so. */
 gboolean ds_settle_find_due(DsStage *stage, DsRun *run, GError **error);
 
 /* siblings.c */

@@ -144,6 +144,10 @@ gboolean ds_parts_prepare(DsIndexer *indexer, DsBatch *batch, GError **error)
     indexer->context.tally->sources_missed += task->input < 0;
     if (settling == DS_SETTLING_RETRY)
         return prepare_retry(task, error);
+    const DsWalkSetup *setup = &indexer->site->setup;
+    if ((setup->include || setup->exclude) && !indexer->ledger.every_copy &&
+        !ds_copies_of(indexer->copies, request->root_id, &request->copies, error))
+        return FALSE;
     if (task->input >= 0)
         ds_work_start(task);
     else

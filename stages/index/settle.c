@@ -44,12 +44,31 @@ static gboolean run_pass(Pass *pass, const char *table, const char *prefix, DsRo
     return scanned && !pass->error;
 }
 
+static gboolean is_wanted_in_a_copy(Pass *pass, const DsGapRow *row)
+{
+    DsIndexer *indexer = pass->indexer;
+    g_auto(GStrv) copies = NULL;
+    if (!ds_copies_of(indexer->copies, row->root_id, &copies, &pass->error))
+        return FALSE;
+    for (char **copy = copies; copy && *copy; copy++)
+        if (ds_conditions_admit_copy(indexer->conditions, &row->gap, *copy, row->conditions))
+            return TRUE;
+    return FALSE;
+}
+
 /* The causes of a gap that are worth a try now. */
-static guint32 due_causes(const Pass *pass, const char *key, GBytes *value, DsGapRow *row)
+static guint32 due_causes(Pass *pass, const char *key, GBytes *value, DsGapRow *row)
 {
     if ((pass->covered && g_str_has_prefix(key, pass->covered)) || !ds_gap_row_unpack(row, value))
         return 0;
-    return ds_conditions_due(pass->indexer->conditions, &row->gap, row->path, row->conditions);
+    DsIndexer *indexer = pass->indexer;
+    guint32 excluded = row->gap.trouble.causes & DS_CAUSE_BIT(DS_CAUSE_EXCLUDED);
+    if (excluded)
+        indexer->has_exclusions = TRUE;
+    if (excluded && indexer->second_round && is_wanted_in_a_copy(pass, row))
+        return excluded;
+    gboolean has_had_its_try = indexer->second_round && !pass->task;
+    return has_had_its_try ? 0 : ds_conditions_due(indexer->conditions, &row->gap, row->path, row->conditions);
 }
 
 static gboolean needs_only_text(const DsGapRow *row, guint32 due)
@@ -69,7 +88,7 @@ static DsOutcome *outcome_for_gap(const char *key, GBytes *value)
 
 static gboolean go_on(Pass *pass)
 {
-    return !ds_run_stopping(pass->run) || ds_fail_interrupted(&pass->error);
+    return !pass->error && (!ds_run_stopping(pass->run) || ds_fail_interrupted(&pass->error));
 }
 
 static gboolean take_late_retry(DsIndexer *indexer, const char *root_key)

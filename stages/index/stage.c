@@ -11,7 +11,17 @@ enum {
 
 static gboolean produce(DsStage *stage, DsRun *run, GError **error)
 {
-    return ds_siblings_find_due((DsIndexer *)stage, run, error) && ds_settle_find_due(stage, run, error);
+    DsIndexer *indexer = (DsIndexer *)stage;
+    return (indexer->second_round || ds_siblings_find_due(indexer, run, error)) && ds_settle_find_due(stage, run, error);
+}
+
+/* A root is read before its copies are found, so it was judged by its own name alone. */
+static gboolean wants_second_round(DsStage *stage)
+{
+    DsIndexer *indexer = (DsIndexer *)stage;
+    ds_copies_forget(indexer->copies);
+    indexer->second_round = indexer->has_exclusions;
+    return indexer->second_round;
 }
 
 static gboolean prepare(DsStage *stage, DsBatch *batch, GError **error)
@@ -64,6 +74,7 @@ static void free_indexer(DsStage *stage)
     g_clear_pointer(&indexer->conditions, ds_conditions_free);
     g_clear_pointer(&indexer->site, ds_walk_site_free);
     g_clear_pointer(&indexer->artifacts, ds_artifacts_close);
+    ds_copies_free(indexer->copies);
     ds_mounts_free(indexer->mounts);
     ds_scheme_clear(&indexer->scheme);
     GHashTable *tables[] = {indexer->paths_in_hand, indexer->lines, indexer->restarts, indexer->digests,
@@ -108,6 +119,7 @@ DsStage *ds_index_stage_new(const DsStageContext *context, GError **error)
                   .parallelism = (guint)project->settings->parallelism,
                   .worker_role = DS_WALKER_ROLE,
                   .produce = stateless ? NULL : produce,
+                  .wants_second_round = stateless ? NULL : wants_second_round,
                   .prepare = prepare,
                   .absorb = ds_indexer_absorb,
                   .finish = ds_indexer_finish,
@@ -118,6 +130,7 @@ DsStage *ds_index_stage_new(const DsStageContext *context, GError **error)
         .context = *context,
         .index = project->index,
         .ledger = ds_ledger(project),
+        .copies = ds_copies_new(project),
         .mounts = ds_mounts_new(project->settings),
         .parts_queue = parts,
         .ocr_queue = ocr,

@@ -202,6 +202,47 @@ def test_include_reaches_into_containers_and_counts_the_rest(ds, data):
     assert ds.gaps() == {"drop.txt": "excluded", "loose.txt": "excluded", "old.pdf": "excluded"}
 
 
+def test_what_is_included_under_the_name_of_any_copy_is_read(ds, data):
+    for name in ("a.bak", "b.pdf"):
+        (data / name).write_bytes(pdf("wanted"))
+    for name in ("c.bak", "d.bak"):
+        (data / name).write_text("unwanted")
+    for folder in ("attic", "chosen"):
+        (data / folder).mkdir()
+        (data / folder / "e.zip").write_bytes(zip_of({"f.png": scan("Nominee director"), "g.txt": b"unwanted"}))
+    patterns = ["--include", "*.pdf", "--include", "chosen/*.png"]
+    ds("index", data, *patterns)
+    assert len(ds.search("wanted")) == len(ds.search("nominee")) == 1
+    assert ds.gaps() == {"c.bak": "excluded", "g.txt": "excluded"}
+    before = ds.lines("export")
+    ds("index", data, *patterns)
+    assert ds.lines("export") == before
+
+
+def test_a_copy_counts_whichever_run_found_it_unless_it_is_excluded(ds, data):
+    for name in ("a.bak", "b.old"):
+        (data / name).write_text("wanted")
+    ds("index", data, "--include", "*.pdf")
+    ds("index", data, "--include", "*.old", "--exclude", "b.*")
+    assert ds.gaps() == {"a.bak": "excluded"}
+    ds("index", data, "--include", "*.old")
+    assert len(ds.search("wanted")) == 1 and ds.gaps() == {}
+
+
+def test_what_is_excluded_in_one_copy_is_read_for_another(ds, data, tmp_path):
+    archive = zip_of({"in.zip": zip_of({"c.txt": b"wanted"}), "d.log": b"later"})
+    for name in ("a.zip", "b.zip"):
+        (data / name).write_bytes(archive)
+    ds("index", data, "--exclude", "a.zip/in.zip", "--exclude", "*.log")
+    assert len(ds.search("wanted")) == 1 and ds.gaps() == {"d.log": "excluded"}
+    (tmp_path / "other").mkdir()
+    ds("index", tmp_path / "other")
+    assert ds.gaps() == {"d.log": "excluded"}
+    (tmp_path / "other/e.zip").write_bytes(archive)
+    ds("index", tmp_path / "other")
+    assert len(ds.search("later")) == 1 and ds.gaps() == {}
+
+
 def test_a_source_that_changes_between_runs_is_never_read_at_old_offsets(ds, data):
     (data / "box.mbox").write_bytes(mbox(messages()))
     kill_near_the_end(ds, data)

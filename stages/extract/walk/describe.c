@@ -34,14 +34,21 @@ static char *join_location(const char *outer, const DsItem *item, const char *na
                        folder && !g_str_has_suffix(folder, "/") ? "/" : "", name ? name : "(unnamed)", NULL);
 }
 
-/* The pattern that the item matches, judged by what is known before it is decoded. */
-static const char *matching_pattern(const DsItem *item, const DsPart *part, GStrv patterns, const char *root)
+/* By what is known before the item is decoded, and in whichever copy of its root it fares best. */
+static DsJudgement judge(const DsItem *item, const DsPart *part)
 {
-    if (!patterns)
-        return NULL;
+    const DsWalker *walker = item->walker;
+    const DsWalkSetup *setup = &walker->setup;
+    if (!setup->include && !setup->exclude)
+        return (DsJudgement){DS_FILTER_INCLUDED};
     g_autofree char *location = *item->locator ? join_location(part->location, item, item->child.name) : NULL;
-    g_autofree char *path = ds_place_text(root, location);
-    return ds_filter_match((const char *const *)patterns, path);
+    DsJudgement best = ds_filter_judge(setup->include, setup->exclude, walker->root_path, location);
+    for (char **copy = walker->request->copies; copy && *copy && best.verdict != DS_FILTER_INCLUDED; copy++) {
+        DsJudgement there = ds_filter_judge(setup->include, setup->exclude, *copy, location);
+        if (there.verdict > best.verdict)
+            best = there;
+    }
+    return best;
 }
 
 static gint64 content_limit(const DsWalkSetup *setup, const DsPart *part)
@@ -197,11 +204,9 @@ static void add_standard_metadata(const DsItem *item, const char *id_name, const
 static gboolean open_unless_excluded(DsItem *item, const DsPart *part, DsTrouble *trouble)
 {
     const DsWalker *walker = item->walker;
-    /* SCAN has judged the root, by the folders that the user named. */
-    const char *pattern =
-        *item->locator ? matching_pattern(item, part, walker->setup.exclude, walker->root_name) : NULL;
-    if (pattern) {
-        ds_trouble_add(trouble, DS_CAUSE_EXCLUDED, "it matches --exclude %s", pattern);
+    DsJudgement judged = judge(item, part);
+    if (judged.verdict == DS_FILTER_EXCLUDED) {
+        ds_trouble_add(trouble, DS_CAUSE_EXCLUDED, DS_EXCLUSION "%s", judged.exclusion);
         return FALSE;
     }
     ds_item_decode(item, TRUE);
@@ -214,11 +219,9 @@ static gboolean open_unless_excluded(DsItem *item, const DsPart *part, DsTrouble
     if (!ds_item_open(item, &error) && !item->decoding_error)
         ds_trouble_add_error(trouble, error);
 
-    /* What is not included is still entered, since what it holds may be. */
     gboolean only_a_container =
         item->reader ? !item->format->text || item->format->split : trouble->causes & DS_CAUSE_BIT(DS_CAUSE_LOCKED);
-    if (!walker->setup.include || only_a_container ||
-        matching_pattern(item, part, walker->setup.include, walker->root_path))
+    if (only_a_container || judged.verdict == DS_FILTER_INCLUDED)
         return item->reader && item->format->text;
     ds_trouble_add(trouble, DS_CAUSE_EXCLUDED, "it matches no --include");
     return FALSE;
