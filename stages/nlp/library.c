@@ -49,8 +49,7 @@ GStrv ds_library_command(const DsLibrary *library, const char *nlp_dir, GStrv *r
 {
     g_autofree char *folder = g_build_filename(nlp_dir, library->folder, NULL);
     g_autofree char *payload = g_build_filename(folder, library->is_java ? "jars" : "bin/python", NULL);
-    g_autofree char *unfinished = g_strconcat(folder, ".unfinished", NULL);
-    if (!g_file_test(payload, G_FILE_TEST_EXISTS) || g_file_test(unfinished, G_FILE_TEST_EXISTS)) {
+    if (!g_file_test(payload, G_FILE_TEST_EXISTS)) {
         g_autofree char *remedy = ds_library_remedy(library, nlp_dir, "");
         ds_fail(error, DS_ERROR_FAILED, "the %s pipeline is not installed; %s", library->name, remedy);
         return NULL;

@@ -71,7 +71,7 @@ def mentions(ds, *options):
 def fetch_spacy(ds):
     """Downloads it once. CI must run it; elsewhere a machine that cannot fetch it skips."""
     has_models = all(any(NLP_DIR.glob(f"spacy/conda-meta/spacy-model-{code}_core_*")) for code in ("en", "fr"))
-    if has_models and not (NLP_DIR / "spacy.unfinished").exists():
+    if has_models:
         return
     if not os.environ.get("CI") and not any(map(shutil.which, ("micromamba", "mamba", "conda"))):
         pytest.skip("spaCy cannot be fetched without micromamba, mamba or conda")

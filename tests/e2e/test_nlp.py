@@ -2,8 +2,10 @@
 
 import csv
 import io
+import functools
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -112,6 +114,29 @@ def test_a_fetch_waits_for_another_and_a_half_made_folder_is_not_used(ds, data, 
     assert conda.with_suffix(".calls").read_text().split() == calls.split()
     tag(ds, "SPACY")
     assert tagged(ds) == {"a"}
+
+
+@pytest.mark.parametrize("end", ["exit 1", "kill -9 0"])
+@pytest.mark.parametrize("from_conda", [True, False])
+def test_what_the_user_copies_in_after_a_failed_fetch_is_used_and_kept(ds, data, stand_in, tmp_path, end, from_conda):
+    conda = tmp_path / "micromamba"
+    conda.write_text(f'#!/bin/sh\n[ "$1" = install ] && exit\nmkdir -p "$4/conda-meta"\n{end}\n')
+    conda.chmod(0o755)
+    brought = stand_in.parent.rename(tmp_path / "brought")
+    if from_conda:
+        (brought / "conda-meta").mkdir()
+    fetch = functools.partial(
+        ds, "nlp", "fetch", "SPACY", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}, check=False
+    )
+    assert fetch().returncode
+    shutil.copytree(brought, stand_in.parent, symlinks=True, dirs_exist_ok=True)
+    write(data, a=ENGLISH)
+    ds("index", data)
+    tag(ds, "SPACY")
+    assert tagged(ds) == {"a"}
+    again = fetch()
+    assert again.returncode == 0 if from_conda else "is no conda environment" in again.stderr
+    assert (stand_in / "python").exists()
 
 
 def test_offsets_hold_across_pieces(ds, data, stand_in):

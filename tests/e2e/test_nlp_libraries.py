@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from entities import ENGLISH, FRENCH, NLP_DIR, fetch_spacy, mentions, tag
+from entities import ENGLISH, FRENCH, NLP_DIR, RUSSIAN, fetch_spacy, mentions, tag
 from kernels import kernel_with
 
 pytestmark = pytest.mark.once
@@ -44,6 +44,48 @@ def compare(ds, data, pipeline, texts, nlp_dir=NLP_DIR):
 def test_spacy_gives_what_it_gives_when_called_directly(ds, data):
     fetch_spacy(ds)
     assert ("fr.txt", "PERSON", 3, "Emmanuel Macron") in compare(ds, data, "SPACY", {"en": ENGLISH, "fr": FRENCH})
+
+
+TRAIN_AND_INSTALL = """
+import pathlib, sys, sysconfig
+import spacy
+from spacy.training import Example
+name, text = sys.argv[1:]
+nlp = spacy.blank("ru")
+nlp.add_pipe("tok2vec")
+shared = {"@architectures": "spacy.Tok2VecListener.v1", "width": 96}
+model = {**nlp.get_factory_meta("ner").default_config["model"], "tok2vec": shared}
+nlp.add_pipe("ner", config={"model": model})
+example = Example.from_dict(nlp.make_doc(text), {"entities": [(14, 22, "PER")]})
+spacy.util.fix_random_seed(0)
+nlp.initialize(lambda: [example])
+for _ in range(40):
+    nlp.update([example])
+site = pathlib.Path(sysconfig.get_path("purelib"))
+package, record = site / name, site / f"{name}-0.0.0.dist-info"
+package.mkdir()
+record.mkdir()
+nlp.meta["name"] = name[3:]
+nlp.to_disk(package / f"{name}-0.0.0")
+(package / "meta.json").write_bytes((package / f"{name}-0.0.0/meta.json").read_bytes())
+(package / "__init__.py").write_text("import spacy\\nload = lambda **o: spacy.util.load_model_from_init_py(__file__, **o)")
+(record / "METADATA").write_text(f"Name: {name}\\nVersion: 0.0.0\\n")
+(record / "entry_points.txt").write_text(f"[spacy_models]\\n{name} = {name}\\n")
+"""
+
+
+@pytest.mark.parametrize("name", ["ru_core_news_md", "ru_own"])
+def test_a_spacy_model_that_was_installed_by_hand_is_used(ds, data, tmp_path, name):
+    fetch_spacy(ds)
+    folder = tmp_path / "nlp/spacy"
+    venv = [NLP_DIR / "spacy/bin/python", "-m", "venv", "--system-site-packages", "--without-pip", folder]
+    subprocess.run(venv, check=True)
+    (folder / "base").symlink_to(NLP_DIR / "spacy")
+    subprocess.run([folder / "bin/python", "-c", TRAIN_AND_INSTALL, name, RUSSIAN], check=True)
+    (data / "ru.txt").write_text(RUSSIAN)
+    ds("index", data)
+    tag(ds, "SPACY", "--nlpDir", folder.parent)
+    assert mentions(ds) == [("ru.txt", "PERSON", 14, "директор")]
 
 
 @pytest.mark.skipif(not any(NLP_DIR.glob("corenlp/jars/*french*")), reason="needs `ds nlp fetch CORENLP en fr`")

@@ -5,8 +5,6 @@ set -euo pipefail
 folder=$1/$2
 pipeline=$2
 shift 2
-# While this file exists the folder is not used. stages/nlp/library.c looks for it.
-unfinished=$folder.unfinished
 
 fail() {
     echo "ds: $*" >&2
@@ -29,9 +27,12 @@ fetch_jars() {
     mvn --batch-mode --quiet --strict-checksums --file "$work/pom.xml" -DoutputDirectory="$work/jars" \
         org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies >&2
     # Only whole files get where a run looks.
-    [[ -d $folder/jars ]] || touch "$unfinished"
-    mkdir -p "$folder/jars"
-    mv "$work"/jars/* "$folder/jars"
+    sync --file-system "$work"
+    if [[ -d $folder/jars ]]; then
+        mv "$work"/jars/* "$folder/jars"
+    else
+        mv -T "$work/jars" "$folder/jars"
+    fi
     rm -r "$work"
 }
 
@@ -52,7 +53,7 @@ fetch_opennlp() {
 
 fetch_spacy() {
     # spaCy imports click, and not all of its builds depend on it.
-    local language conda action=create packages=('spacy>=3.8,<4' click)
+    local language conda packages=('spacy>=3.8,<4' click)
     for language; do
         case $language in
         en | zh) packages+=("spacy-model-${language}_core_web_md") ;;
@@ -61,11 +62,26 @@ fetch_spacy() {
     done
     conda=$(command -v micromamba || command -v mamba || command -v conda) ||
         fail "this needs micromamba, mamba or conda; see https://mamba.readthedocs.io"
-    [[ ! -e $unfinished ]] || rm -rf "$folder"
-    [[ ! -d $folder/conda-meta ]] || action=install
-    rmdir "$folder" 2>/dev/null || true
-    [[ -e $folder ]] || touch "$unfinished"
-    "$conda" "$action" --yes --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}" >&2
+    local wanted=(--override-channels --channel conda-forge "${packages[@]}")
+    if [[ -d $folder/conda-meta ]]; then
+        "$conda" install --yes --prefix "$folder" "${wanted[@]}" >&2
+        return
+    fi
+    [[ ! -e $folder || -z $(ls -A "$folder") ]] ||
+        fail "$folder is no conda environment; install the models into it yourself, or move it away"
+    # It is made elsewhere, so that a half-made one is never used, and never mixed with what the user brings.
+    local home draft
+    home=$(realpath -m "$folder")
+    draft=$home.download
+    rm -rf "$draft"
+    "$conda" create --yes --prefix "$draft" "${wanted[@]}" >&2 || {
+        rm -rf "$draft"
+        return 1
+    }
+    sync --file-system "$draft"
+    mv -T "$draft" "$home"
+    # Its scripts, such as pip, name the place where they were made.
+    ln -sT "${home##*/}" "$draft"
 }
 
 mkdir -p "${folder%/*}"
@@ -76,4 +92,3 @@ flock --nonblock "$lock" || {
 }
 "fetch_$pipeline" "$@"
 sync --file-system "$folder"
-rm -f "$unfinished"

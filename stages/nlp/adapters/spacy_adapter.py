@@ -9,19 +9,36 @@ from typing import Any
 spacy: Any = importlib.import_module("spacy")
 
 SIZES = ["sm", "md", "lg"]
-# The recogniser of each published model has its own token vectors, and needs no other component.
-UNUSED = ["tok2vec", "tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
-UNUSED += ["trainable_lemmatizer"]
+UNUSED = ["tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer", "trainable_lemmatizer"]
 
-installed = [name for name in spacy.util.get_installed_models() if name[-2:] in SIZES]
-models = {name[:2]: name for name in sorted(installed, key=lambda name: SIZES.index(name[-2:]))}
-if "nb" in models:
-    models["no"] = models["nb"]
+
+def rank(name: str) -> tuple[int, str]:
+    """A model of no such size was installed by hand, and so comes before them all."""
+    size = name.rpartition("_")[2]
+    return SIZES.index(size) if size in SIZES else len(SIZES), name
+
+
+def find_models() -> dict[str, tuple[str, list[str]]]:
+    """By language, the best model that has a recogniser, and the components that it can do without."""
+    found = {}
+    for name in sorted(spacy.util.get_installed_models(), key=rank):
+        for path in spacy.util.get_package_path(name).glob("*/config.cfg"):
+            config = spacy.util.load_config(path)
+            if "ner" in config["nlp"]["pipeline"]:
+                shares_vectors = "Listener" in str(config["components"]["ner"])
+                found[config["nlp"]["lang"]] = name, UNUSED if shares_vectors else [*UNUSED, "tok2vec"]
+    if "nb" in found:
+        found["no"] = found["nb"]
+    return found
+
+
+models = find_models()
 
 
 @functools.cache
 def load(language: str) -> Any:
-    return spacy.load(models[language], exclude=UNUSED)
+    name, unused = models[language]
+    return spacy.load(name, exclude=unused)
 
 
 def read_number() -> int:
