@@ -132,7 +132,7 @@ static void append_metadata(GString *out, const DsDocument *document, DsKeyFilte
             continue;
         }
         for (guint i = first; i < end; i++)
-            g_string_append_printf(others, "%s: %s\n", fields[i].key + strlen(DS_METADATA_KEY_PREFIX), fields[i].value);
+            g_string_append_printf(others, "%s: %s\n", fields[i].key, fields[i].value);
     }
     if (others->len)
         ds_json_member(out, "other", others->str);

@@ -382,6 +382,22 @@ def test_odd_metadata_rejects_nothing_and_the_mapping_stays_bounded(elastic):
 
 
 @once
+def test_a_word_among_the_unmapped_metadata_is_not_taken_for_a_key(elastic):
+    headers = "".join(f"Own{n}: resourcename absent v\n" for n in range(150)).encode()
+    elastic.write({"a.eml": headers + plain_mail(1)})
+    elastic.first_pass()
+
+    def hits(*queries):
+        return [len(elastic.ds.search(query, *P, *elastic.e)) for query in queries]
+
+    key = "metadata.tika_metadata_"
+    assert hits(f"{key}message_raw_header_own99:v", f"{key}resourcename:v", f"_exists_:{key}absent") == [1, 0, 0]
+    as_earlier_builds_wrote = {"script": "ctx._source.metadata.other = 'rare: resourcename v'"}
+    assert ask(elastic.opensearch, "POST", "/my-project/_update_by_query?refresh", as_earlier_builds_wrote)["updated"]
+    assert hits(f"{key}rare:v", f"{key}resourcename:v") == [1, 0]
+
+
+@once
 def test_metadata_that_the_mapping_refuses_does_not_cost_the_text(elastic):
     elastic.ds("project", "create", "my-project", *elastic.e)
     field = {"tika_metadata_message_raw_header_count": {"type": "long"}}
@@ -558,19 +574,43 @@ def test_taking_back_stale_entities_spares_those_that_the_new_text_shares(ds, da
     assert mentions(ds, *site.e) == BOTH_ADDRESSES
 
 
-@once
-def test_entities_that_a_kill_left_without_their_tag_go_with_their_text(ds, data, opensearch):
-    site = Site(ds, data, opensearch)
-    index_cut_short(ds, data, *site.e)
-
+def tag_until_killed(ds, opensearch):
     def kill_at_the_tag(request, body, forward):
         return os.killpg(ds.started[-1].pid, signal.SIGKILL) if b'"action":"tag"' in body else forward(body)
 
     with http_proxy(opensearch, kill_at_the_tag) as port:
         assert ds(*TAGGING, "--elasticsearchAddress", f"http://127.0.0.1:{port}", check=False).returncode
+
+
+@once
+def test_entities_that_a_kill_left_without_their_tag_go_with_their_text(ds, data, opensearch):
+    site = Site(ds, data, opensearch)
+    index_cut_short(ds, data, *site.e)
+    tag_until_killed(ds, opensearch)
     ds("index", data, *site.e)
     ds(*TAGGING, *site.e)
     assert len(ds.lines("entities", "--all", "--json", *site.e)) == 2
+
+
+@once
+@pytest.mark.parametrize("command", ["redo", "prune"])
+def test_untagged_entities_of_a_read_document_go_with_its_text(ds, data, opensearch, command):
+    def stored_entities():
+        ask(opensearch, "POST", "/local-datashare/_refresh")
+        return ask(opensearch, "GET", "/local-datashare/_count?q=type:NamedEntity")["count"]
+
+    site = Site(ds, data, opensearch)
+    (data / "a.txt").write_text("The text as it is read today")
+    ds("index", data, *site.e)
+    assert stored_entities() == 0
+    as_an_older_reader_had_it = {"script": "ctx._source.content = 'ann@x.org'"}
+    assert ask(opensearch, "POST", "/local-datashare/_update_by_query?refresh", as_an_older_reader_had_it)["updated"]
+    tag_until_killed(ds, opensearch)
+    assert stored_entities() == 1
+    if command == "prune":
+        (data / "a.txt").unlink()
+    ds(command, "--path", data, *site.e)
+    assert stored_entities() == 0
 
 
 @once

@@ -109,12 +109,30 @@ static void append_entity_filters(GString *out, const char *category)
     g_string_append(out, "}}");
 }
 
-/* Keys for which the mapping had no room share one field, as lines of "key: value". */
+static void append_overflow_phrase(GString *out, const char *phrase)
+{
+    ds_json_member(g_string_append(out, "{\"match_phrase\":{"), OVERFLOW, phrase);
+    g_string_append(out, "}}");
+}
+
+/* Earlier builds left the prefix off, so that a key there cannot be told from a word. */
+static void append_bare_key(GString *out, const char *key, const DsWordsManner *manner)
+{
+    g_autofree char *field = g_strconcat("metadata.", key, NULL);
+    if (manner->text_fields && g_hash_table_contains(manner->text_fields, field))
+        return;
+    g_string_append(out, ",{\"bool\":{\"must_not\":{\"prefix\":{\"" OVERFLOW "\":\"" DS_METADATA_KEY_PREFIX "\"}},\"must\":");
+    append_overflow_phrase(out, key + strlen(DS_METADATA_KEY_PREFIX));
+    g_string_append(out, "}}");
+}
+
+/* Keys for which the mapping had no room share one field, as lines of "key: value". Even a mapped key can be there, if
+ * it was another machine that found room for it. */
 static void append_overflow(GString *out, const DsQuery *query, const DsWordsManner *manner)
 {
-    ds_json_member(g_string_append(out, ",{\"bool\":{\"must\":[{\"match_phrase\":{"), OVERFLOW,
-                   query->key + strlen(DS_METADATA_KEY_PREFIX));
-    g_string_append(out, "}}");
+    append_overflow_phrase(g_string_append(out, ",{\"bool\":{\"must\":[{\"bool\":{\"should\":["), query->key);
+    append_bare_key(out, query->key, manner);
+    g_string_append(out, "]}}");
     if (query->kind != DS_QUERY_EXISTS)
         ds_elastic_append_words(g_string_append_c(out, ','), query, FIELDS(OVERFLOW), manner);
     g_string_append(out, "]}}");
