@@ -114,18 +114,34 @@ static gboolean empty_backends(const DsSettings *settings, gboolean keep_index, 
            (keep_index || !project->index || project->index->clear(project->index, error));
 }
 
-static gboolean remove_artifacts(const DsSettings *settings, GKeyFile *notes, GError **error)
+GStrv ds_projects_artifact_folders(const DsSettings *settings)
 {
+    g_autoptr(GKeyFile) notes = read_notes(settings);
     g_auto(GStrv) keys = g_key_file_get_keys(notes, "artifacts", NULL, NULL);
+    GPtrArray *folders = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (char **key = keys; key && *key; key++) {
         g_autofree char *outer = g_uri_unescape_string(*key, NULL);
-        g_autofree char *folder = outer ? g_build_filename(outer, settings->project, NULL) : NULL;
-        if (folder && !ds_artifacts_remove(folder, error))
-            return FALSE;
+        if (outer)
+            g_ptr_array_add(folders, g_build_filename(outer, settings->project, NULL));
     }
-    g_autofree char *given =
-        settings->artifact_dir ? g_build_filename(settings->artifact_dir, settings->project, NULL) : NULL;
-    return !given || ds_artifacts_remove(given, error);
+    if (settings->artifact_dir)
+        g_ptr_array_add(folders, g_build_filename(settings->artifact_dir, settings->project, NULL));
+    return (GStrv)g_ptr_array_free(folders, FALSE);
+}
+
+gboolean ds_projects_has_unnamed_index(const DsSettings *settings)
+{
+    g_autoptr(GKeyFile) notes = read_notes(settings);
+    return g_key_file_get_boolean(notes, "uses", "elasticsearch", NULL) && !settings->elasticsearch_address;
+}
+
+static gboolean remove_artifacts(const DsSettings *settings, GError **error)
+{
+    g_auto(GStrv) folders = ds_projects_artifact_folders(settings);
+    for (char **folder = folders; *folder; folder++)
+        if (!ds_artifacts_remove(*folder, error))
+            return FALSE;
+    return TRUE;
 }
 
 /* Only what is ours: the user may have named a state folder that holds other things. */
@@ -151,10 +167,10 @@ gboolean ds_projects_delete(const DsSettings *settings, gboolean keep_index, GEr
     gboolean has_backends = g_file_test(folder, G_FILE_TEST_IS_DIR) || settings->elasticsearch_address ||
                             settings->queue_type == DS_JOBS_REDIS;
     if ((settings->data_source_url && !table) || (has_backends && !empty_backends(settings, keep_index, error)) ||
-        !remove_artifacts(settings, notes, error) ||
+        !remove_artifacts(settings, error) ||
         (table && !ds_project_table_delete(table, settings->project, error)))
         return FALSE;
-    if (g_key_file_get_boolean(notes, "uses", "elasticsearch", NULL) && !settings->elasticsearch_address && !keep_index)
+    if (ds_projects_has_unnamed_index(settings) && !keep_index)
         g_warning(
             "its documents in Elasticsearch are still there; to remove them, repeat this with --elasticsearchAddress");
     if (g_key_file_get_boolean(notes, "uses", "redis", NULL) && settings->queue_type != DS_JOBS_REDIS)

@@ -17,3 +17,9 @@ gboolean ds_projects_delete(const DsSettings *settings, gboolean keep_index, GEr
 
 /* Remembers that a run used servers or an artifact folder. Their addresses are never stored. */
 gboolean ds_projects_note_uses(const DsProject *project, GError **error);
+
+/* The project's folder in each --artifactDir that it has used, or that the settings name. */
+GStrv ds_projects_artifact_folders(const DsSettings *settings);
+
+/* Whether it has documents in an Elasticsearch, and the settings name none. */
+gboolean ds_projects_has_unnamed_index(const DsSettings *settings);

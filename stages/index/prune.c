@@ -9,12 +9,15 @@
 #include "stages/index/report.h"
 #include "stages/index/scheme.h"
 #include "stages/index/superseded.h"
+#include "stages/projects.h"
 #include "stages/turns.h"
+#include "store/artifacts/artifacts.h"
 #include "store/index/query.h"
 #include "store/json.h"
 
 enum {
-    COMMIT_SIZE = 4 << 20
+    COMMIT_SIZE = 4 << 20,
+    MOST_IDS_AT_ONCE = 20000,
 };
 
 typedef enum {
@@ -51,6 +54,10 @@ typedef struct {
     GArray *trees;            /* Tree, of those that may have to go */
     Tree *tree;               /* in hand */
     GPtrArray *former_copies; /* the members of a DsDuplicate, as a GStrv */
+    const DsSettings *settings;
+    GStrv artifact_folders;
+    GPtrArray *dropped_ids; /* whose artifacts have yet to go */
+    DsIndex *embedded;      /* the project's other index, while Elasticsearch is pruned; may be NULL */
     DsOutcome *outcome;
     GError *error;
 } Prune;
@@ -342,13 +349,66 @@ static gboolean each_tree(Prune *prune, gboolean (*step)(Prune *prune))
     return TRUE;
 }
 
+/* Removing artifacts */
+
+static gboolean remove_noted_artifacts(Prune *prune)
+{
+    for (char **folder = prune->artifact_folders; *folder; folder++)
+        if (!ds_artifacts_remove_documents(*folder, prune->dropped_ids, &prune->error))
+            return FALSE;
+    g_ptr_array_set_size(prune->dropped_ids, 0);
+    return commit(prune);
+}
+
+static gboolean note_artifacts(DsDocument *document, gpointer data)
+{
+    Prune *prune = data;
+    DsIndex *other = prune->embedded;
+    g_autoptr(DsDocument) survivor = NULL;
+    if (other && (!other->get(other, document->id, document->root_id, &survivor, &prune->error) || survivor))
+        return !prune->error;
+    g_ptr_array_add(prune->dropped_ids, g_strdup(document->id));
+    ds_outcome_delete(prune->outcome, DS_MANIFESTS_TABLE, document->id);
+    return prune->dropped_ids->len < MOST_IDS_AT_ONCE || remove_noted_artifacts(prune);
+}
+
+static gboolean note_artifacts_of_tree(Prune *prune)
+{
+    g_autoptr(DsQuery) query = query_for(prune->tree);
+    return prune->tree->action != DS_PRUNE_DROPPED || scroll(prune, &(DsScroll){query}, note_artifacts);
+}
+
+/* Of `documents`, or with NULL of the dropped trees. They go before their documents, which alone give their ids. A
+ * project's two indexes share one cache. */
+static gboolean remove_artifacts(Prune *prune, const GPtrArray *documents)
+{
+    const DsSettings *settings = prune->settings;
+    g_auto(GStrv) folders = prune->artifact_folders = ds_projects_artifact_folders(settings);
+    if (!*folders || !(documents ? documents->len : prune->trees->len))
+        return TRUE;
+    if (ds_projects_has_unnamed_index(settings)) {
+        g_message("Artifacts stay, since Elasticsearch may still have their documents; prune it too, with "
+                  "--elasticsearchAddress.");
+        return TRUE;
+    }
+    DsSettings local = *settings;
+    local.elasticsearch_address = NULL;
+    g_autoptr(DsProject) other =
+        settings->elasticsearch_address ? ds_project_open(&local, DS_PROJECT_INDEX_IF_ANY, &prune->error) : NULL;
+    prune->embedded = other ? other->index : NULL;
+    g_autoptr(GPtrArray) ids = prune->dropped_ids = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; documents && i < documents->len && !prune->error; i++)
+        note_artifacts(documents->pdata[i], prune);
+    return !prune->error && (documents || each_tree(prune, note_artifacts_of_tree)) && remove_noted_artifacts(prune);
+}
+
 /* The job store changes first: were it to say that a file is done when its documents are gone, they would stay gone. */
 static gboolean prune_trees(Prune *prune)
 {
     g_autoptr(DsQuery) query = ds_selection_query(&(DsSelection){.path = prune->below}, FALSE);
     return scroll_duplicates(prune, NULL, note_copied) && scroll(prune, &(DsScroll){query}, find_tree) &&
            each_tree(prune, plan_tree) && commit(prune) &&
-           (prune->dry_run || (each_tree(prune, change_contents) && sync_index(prune) && each_tree(prune, move_root) &&
+           (prune->dry_run || (remove_artifacts(prune, NULL) && each_tree(prune, change_contents) && sync_index(prune) && each_tree(prune, move_root) &&
                                sync_index(prune)));
 }
 
@@ -399,7 +459,7 @@ static gboolean prune_superseded(Prune *prune)
     g_autoptr(GPtrArray) found = ds_superseded_find(prune->index, query, decide_on_superseded, prune, &error);
     if (!checked(prune, found != NULL, &error) || !found || prune->dry_run)
         return !prune->error;
-    gboolean sound = recount_without(prune, found);
+    gboolean sound = remove_artifacts(prune, found) && recount_without(prune, found);
     for (guint i = 0; sound && i < found->len; i++)
         sound = remove_document(found->pdata[i], prune);
     return sound;
@@ -477,6 +537,7 @@ gboolean ds_prune(const DsProject *project, const char *below, gboolean dry_run,
     g_array_set_clear_func(trees, clear_tree);
     Prune prune = {project->index, ledger, ledgers, below,  scheme, digester, folders,
                    dry_run,        visit,  data,    copied, seen,   trees,    .outcome = ds_outcome_new(0)};
+    prune.settings = project->settings;
     gboolean pruned = prune_trees(&prune) && prune_superseded(&prune) && prune_duplicates(&prune) &&
                       scan(&prune, ledger.report, "", prune_entry) && commit(&prune) && sync_index(&prune);
     if (prune.error)

@@ -5,6 +5,7 @@
 #include "store/artifacts/cache.h"
 
 #define DRAFTS ".drafts"
+#define HEX_DIGITS "0123456789abcdef"
 
 DsArtifacts *ds_artifacts_open(const char *artifact_dir, const char *project, GError **error)
 {
@@ -46,7 +47,7 @@ gboolean ds_artifacts_remove(const char *folder, GError **error)
     g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_equal(name, DRAFTS) || (strlen(name) == 2 && strspn(name, "0123456789abcdef") == 2))
+        if (g_str_equal(name, DRAFTS) || (strlen(name) == 2 && strspn(name, HEX_DIGITS) == 2))
             g_ptr_array_add(ours, g_steal_pointer(&path));
     }
     if (!ds_each_on_disk(ours, remove_tree, NULL, error))
@@ -55,7 +56,28 @@ gboolean ds_artifacts_remove(const char *folder, GError **error)
     return TRUE;
 }
 
+static char *folder_in(const char *folder, const char *id)
+{
+    return g_strdup_printf("%s/%.2s/%.2s/%s", folder, id, id + 2, id);
+}
+
 char *ds_artifacts_folder_of(const DsArtifacts *artifacts, const char *id)
 {
-    return g_strdup_printf("%s/%.2s/%.2s/%s", artifacts->folder, id, id + 2, id);
+    return folder_in(artifacts->folder, id);
+}
+
+gboolean ds_artifacts_remove_documents(const char *folder, const GPtrArray *ids, GError **error)
+{
+    g_autoptr(GPtrArray) present = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < ids->len; i++) {
+        /* Another program may have put any id in the index. */
+        const char *id = ids->pdata[i];
+        g_autofree char *path = strlen(id) >= 4 && !id[strspn(id, HEX_DIGITS)] ? folder_in(folder, id) : NULL;
+        if (path && g_file_test(path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(present, g_steal_pointer(&path));
+    }
+    if (!present->len)
+        return TRUE;
+    g_autoptr(DsBarrier) barrier = ds_barrier_new(folder, error);
+    return barrier && ds_each_on_disk(present, remove_tree, NULL, error) && ds_barrier_pass_all(barrier, error);
 }

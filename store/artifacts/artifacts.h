@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsArtifacts, ds_artifacts_close)
 /* Empties a project's artifact folder of all that has the layout's names. */
 gboolean ds_artifacts_remove(const char *folder, GError **error);
 
+/* Removes these documents' artifacts from a project's artifact folder, durably. A missing folder is no error. */
+gboolean ds_artifacts_remove_documents(const char *folder, const GPtrArray *ids, GError **error);
+
 /* What the cache has of one document, or will have after the next flush. The document must outlive it. */
 typedef struct DsHoldings DsHoldings;
 

@@ -9,6 +9,7 @@ typedef struct DsBarrier DsBarrier;
 /* Made before anything is written, so that it learns of every failure. `folder` must outlive it. */
 DsBarrier *ds_barrier_new(const char *folder, GError **error);
 void ds_barrier_free(DsBarrier *barrier);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DsBarrier, ds_barrier_free)
 
 /* Says about how many files the next passes are for, which decides how they sync. */
 void ds_barrier_expect(DsBarrier *barrier, gsize files);

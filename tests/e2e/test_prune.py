@@ -176,3 +176,26 @@ def test_a_path_keeps_prune_to_one_folder(ds, data):
         (data / folder / "note.txt").unlink()
     ds("prune", "--path", data / "a")
     assert [d["content"] for d in ds.export()] == ["ab"]
+
+
+def test_artifacts_go_with_their_documents_even_after_a_kill(ds, data, tmp_path):
+    def cached():
+        return {path.parent.name for path in tmp_path.glob("cache*/*/??/??/*/manifest.json")}
+
+    for name in ("a.zip", "b.zip"):
+        (data / name).write_bytes(zip_of({"c.txt": b"in both"}))
+    (data / "gone.zip").write_bytes(zip_of({"c.txt": b"in both", "d.png": scan("Nominee director")}))
+    ds("index", data, "--artifacts", "raw", "--artifactDir", tmp_path / "cache")
+    ds("stage", "run", "--stages", "ENQUEUEIDX,ARTIFACT", "--artifacts", "raw", "--artifactDir", tmp_path / "cache2")
+    (data / "a.zip").unlink()
+    (data / "gone.zip").unlink()
+    ds("prune", "--dryRun")
+    assert len(cached()) == 5
+    assert ds("prune", env={"DS_FAULT": "before-removal:2"}, check=False).returncode
+    ds("prune")
+    survivors = {document["id"] for document in ds.export()}
+    assert len(survivors) == 2 and cached() == survivors
+    assert {row["key"] for row in ds.lines("dump", "manifests", program="ds-store")} == survivors
+    assert "Nominee" in ds.store("dump").stdout
+    ds.store("remove", "ocr", "--all")
+    assert "Nominee" not in ds.store("dump").stdout

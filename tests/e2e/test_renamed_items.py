@@ -39,6 +39,16 @@ def test_prune_drops_what_was_read_again_under_another_id(ds, data):
     assert ds.export() == ds.export("-P", "clean")
 
 
+def test_the_artifacts_of_the_earlier_id_go_with_it(ds, data, tmp_path):
+    (data / "old.mbox").write_bytes(mbox([nameless_mail({"deed.txt": b"bearer shares"})]))
+    ds("index", data, "--artifacts", "raw", "--artifactDir", tmp_path / "cache")
+    rename_root(ds, data)
+    read_again(ds, data)
+    assert len(list(tmp_path.glob("cache/*/??/??/*/raw"))) == 2
+    ds("prune")
+    assert list(tmp_path.glob("cache/*/??/??/*/raw")) == []
+
+
 def test_prune_keeps_an_earlier_reading_that_has_more_and_what_holds_it(ds, data, tmp_path):
     locking = ["7z", "a", "-psesame", "-sihidden.txt", tmp_path / "locked.7z"]
     subprocess.run(locking, input=b"bearer shares", check=True, capture_output=True)

@@ -499,6 +499,20 @@ def test_a_tagged_document_outlives_its_reading_under_another_id(elastic):
 
 
 @once
+def test_artifacts_stay_while_either_index_has_their_document(ds, data, opensearch, tmp_path):
+    e = Site(ds, data, opensearch).e
+    for name in ("a", "b"):
+        (data / name).write_bytes(zip_of({"c.txt": name}))
+    ds("index", data, "--artifacts", "raw", "--artifactDir", tmp_path / "cache")
+    ds("push", *e)
+    for name, order, left in (("a", ([], e), [2, 1]), ("b", (e,), [1])):
+        (data / name).unlink()
+        for index, count in zip(order, left, strict=True):
+            assert "dropped" in ds("prune", *index).stderr
+            assert len(list(tmp_path.glob("cache/*/??/??/*/raw"))) == count
+
+
+@once
 def test_an_index_in_a_newer_format_is_refused_by_name(elastic):
     elastic.ds("project", "create", "my-project", *elastic.e)
     ask(elastic.opensearch, "PUT", "/my-project/_mapping", {"_meta": {"docsieve": {"format": 99}}})
