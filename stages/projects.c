@@ -167,8 +167,7 @@ gboolean ds_projects_delete(const DsSettings *settings, gboolean keep_index, GEr
     gboolean has_backends = g_file_test(folder, G_FILE_TEST_IS_DIR) || settings->elasticsearch_address ||
                             settings->queue_type == DS_JOBS_REDIS;
     if ((settings->data_source_url && !table) || (has_backends && !empty_backends(settings, keep_index, error)) ||
-        !remove_artifacts(settings, error) ||
-        (table && !ds_project_table_delete(table, settings->project, error)))
+        !remove_artifacts(settings, error) || (table && !ds_project_table_delete(table, settings->project, error)))
         return FALSE;
     if (ds_projects_has_unnamed_index(settings) && !keep_index)
         g_warning(

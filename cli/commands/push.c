@@ -14,7 +14,8 @@ static gboolean run(const DsArguments *arguments, GError **error)
     g_autoptr(DsProject) target =
         source ? ds_project_open(&arguments->settings, DS_PROJECT_INDEX | DS_PROJECT_CREATE, error) : NULL;
     DsPushed pushed;
-    if (!target || !ds_projects_note_uses(target, error) || !ds_push(source, target->index, ds_catch_interrupts(), &pushed, error))
+    if (!target || !ds_projects_note_uses(target, error) ||
+        !ds_push(source, target->index, ds_catch_interrupts(), &pushed, error))
         return FALSE;
     g_message("Sent %s document%s and %s duplicate%s; checked that all %s have arrived.",
               ds_format_count(pushed.sent).text, ds_plural(pushed.sent), ds_format_count(pushed.duplicates).text,

@@ -51,7 +51,8 @@ DsJudgement ds_filter_judge(GStrv include, GStrv exclude, const char *path, cons
         if (pattern)
             return (DsJudgement){DS_FILTER_EXCLUDED, pattern};
     }
-    return (DsJudgement){!include || match_place(include, path, location) ? DS_FILTER_INCLUDED : DS_FILTER_NOT_INCLUDED};
+    return (DsJudgement){!include || match_place(include, path, location) ? DS_FILTER_INCLUDED
+                                                                          : DS_FILTER_NOT_INCLUDED};
 }
 
 char *ds_place_text(const char *path, const char *location)

@@ -54,7 +54,7 @@ typedef struct {
     gboolean last_pass; /* a TEXT part whose pictures are in the cache: it does not yield */
     gboolean retry;     /* its items may be in the index already, read under better settings */
     GHashTable *skips;  /* marks at which workers died, to the names of causes; may be NULL */
-    GStrv copies; /* other paths of the root, for --include and --exclude to judge too; may be NULL */
+    GStrv copies;       /* other paths of the root, for --include and --exclude to judge too; may be NULL */
 } DsRequest;
 
 DsRequest *ds_request_new(const char *root_id, const char *path);

@@ -396,7 +396,8 @@ static gboolean remove_artifacts(Prune *prune, const GPtrArray *documents)
     g_autoptr(DsProject) other =
         settings->elasticsearch_address ? ds_project_open(&local, DS_PROJECT_INDEX_IF_ANY, &prune->error) : NULL;
     prune->embedded = other ? other->index : NULL;
-    g_autoptr(GPtrArray) ids = prune->dropped_ids = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    prune->dropped_ids = ids;
     for (guint i = 0; documents && i < documents->len && !prune->error; i++)
         note_artifacts(documents->pdata[i], prune);
     return !prune->error && (documents || each_tree(prune, note_artifacts_of_tree)) && remove_noted_artifacts(prune);
@@ -408,8 +409,8 @@ static gboolean prune_trees(Prune *prune)
     g_autoptr(DsQuery) query = ds_selection_query(&(DsSelection){.path = prune->below}, FALSE);
     return scroll_duplicates(prune, NULL, note_copied) && scroll(prune, &(DsScroll){query}, find_tree) &&
            each_tree(prune, plan_tree) && commit(prune) &&
-           (prune->dry_run || (remove_artifacts(prune, NULL) && each_tree(prune, change_contents) && sync_index(prune) && each_tree(prune, move_root) &&
-                               sync_index(prune)));
+           (prune->dry_run || (remove_artifacts(prune, NULL) && each_tree(prune, change_contents) &&
+                               sync_index(prune) && each_tree(prune, move_root) && sync_index(prune)));
 }
 
 /* What was read again under another id */

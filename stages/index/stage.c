@@ -12,7 +12,8 @@ enum {
 static gboolean produce(DsStage *stage, DsRun *run, GError **error)
 {
     DsIndexer *indexer = (DsIndexer *)stage;
-    return (indexer->second_round || ds_siblings_find_due(indexer, run, error)) && ds_settle_find_due(stage, run, error);
+    return (indexer->second_round || ds_siblings_find_due(indexer, run, error)) &&
+           ds_settle_find_due(stage, run, error);
 }
 
 /* A root is read before its copies are found, so it was judged by its own name alone. */

@@ -1,8 +1,8 @@
 """The NLP stages with the built-in pipeline, and with a stand-in helper that fails on demand."""
 
 import csv
-import io
 import functools
+import io
 import os
 import re
 import shutil

@@ -68,7 +68,8 @@ record.mkdir()
 nlp.meta["name"] = name[3:]
 nlp.to_disk(package / f"{name}-0.0.0")
 (package / "meta.json").write_bytes((package / f"{name}-0.0.0/meta.json").read_bytes())
-(package / "__init__.py").write_text("import spacy\\nload = lambda **o: spacy.util.load_model_from_init_py(__file__, **o)")
+loader = "import spacy\\nload = lambda **options: spacy.util.load_model_from_init_py(__file__, **options)"
+(package / "__init__.py").write_text(loader)
 (record / "METADATA").write_text(f"Name: {name}\\nVersion: 0.0.0\\n")
 (record / "entry_points.txt").write_text(f"[spacy_models]\\n{name} = {name}\\n")
 """

@@ -392,7 +392,10 @@ def test_a_word_among_the_unmapped_metadata_is_not_taken_for_a_key(elastic):
 
     key = "metadata.tika_metadata_"
     assert hits(f"{key}message_raw_header_own99:v", f"{key}resourcename:v", f"_exists_:{key}absent") == [1, 0, 0]
-    as_earlier_builds_wrote = {"script": "ctx._source.metadata.other = 'rare: resourcename v'"}
+    as_earlier_builds_wrote = {
+        "query": {"exists": {"field": "metadata.other"}},
+        "script": "ctx._source.metadata.other = 'rare: resourcename v'",
+    }
     assert ask(elastic.opensearch, "POST", "/my-project/_update_by_query?refresh", as_earlier_builds_wrote)["updated"]
     assert hits(f"{key}rare:v", f"{key}resourcename:v") == [1, 0]
 

@@ -121,7 +121,8 @@ static void append_bare_key(GString *out, const char *key, const DsWordsManner *
     g_autofree char *field = g_strconcat("metadata.", key, NULL);
     if (manner->text_fields && g_hash_table_contains(manner->text_fields, field))
         return;
-    g_string_append(out, ",{\"bool\":{\"must_not\":{\"prefix\":{\"" OVERFLOW "\":\"" DS_METADATA_KEY_PREFIX "\"}},\"must\":");
+    g_string_append(out, ",{\"bool\":{\"must_not\":{\"prefix\":{\"" OVERFLOW "\":\"" DS_METADATA_KEY_PREFIX
+                         "\"}},\"must\":");
     append_overflow_phrase(out, key + strlen(DS_METADATA_KEY_PREFIX));
     g_string_append(out, "}}");
 }
