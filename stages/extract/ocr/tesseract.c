@@ -19,9 +19,9 @@
 #define MAX_READERS 4
 #define MIN_SCRIPT_CONFIDENCE 0.5
 
-/* That confidence only compares scripts, and one of them wins on handwriting too. But letters that are really known fit
- * far better one way up: two lines of print score 3 or more, and handwriting about 1. */
-#define MIN_ORIENTATION_CONFIDENCE 2.5
+/* That confidence only compares scripts, and on joined handwriting Arabic wins. But letters that are really known fit
+ * better one way up: printed Arabic scores over 3, and handwriting about 1. Square scripts score little either way. */
+#define MIN_ARABIC_ORIENTATION_CONFIDENCE 2.5
 
 /* Declared here because only some compilers have <omp.h>. */
 void omp_set_max_active_levels(int levels);
@@ -198,5 +198,7 @@ const char *ds_tesseract_script(DsTesseract *tesseract, PIX *lines)
     float degrees_confidence = 0, confidence = 0;
     TessBaseAPIDetectOrientationScript(engine, &degrees, &degrees_confidence, &script, &confidence);
     TessBaseAPIClear(engine);
-    return confidence >= MIN_SCRIPT_CONFIDENCE && degrees_confidence >= MIN_ORIENTATION_CONFIDENCE ? script : NULL;
+    if (g_strcmp0(script, "Arabic") == 0 && degrees_confidence < MIN_ARABIC_ORIENTATION_CONFIDENCE)
+        return NULL;
+    return confidence >= MIN_SCRIPT_CONFIDENCE ? script : NULL;
 }
