@@ -382,6 +382,22 @@ def test_odd_metadata_rejects_nothing_and_the_mapping_stays_bounded(elastic):
 
 
 @once
+def test_a_document_that_lost_the_race_to_map_a_field_is_sent_again_whole(elastic):
+    raced = threading.Event()
+
+    def lose_once(body, forward):
+        if raced.is_set():
+            return forward(body)
+        raced.set()
+        reason = "mapper [metadata.seen] cannot be changed from type [date] to [text]"
+        item = {"create": {"status": 400, "error": {"type": "illegal_argument_exception", "reason": reason}}}
+        return 200, json.dumps({"errors": True, "items": [item] * (body.count(b"\n") // 2)}).encode()
+
+    first_pass_through(elastic, lose_once)
+    assert raced.is_set() and {record["ds"]["state"] for record in elastic.ds.export(*P, *elastic.e)} == {"read"}
+
+
+@once
 def test_a_word_among_the_unmapped_metadata_is_not_taken_for_a_key(elastic):
     headers = "".join(f"Own{n}: resourcename absent v\n" for n in range(150)).encode()
     elastic.write({"a.eml": headers + plain_mail(1)})

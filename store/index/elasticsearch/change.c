@@ -4,6 +4,10 @@
 #include "store/fields.h"
 #include "store/index/elasticsearch/action.h"
 
+enum {
+    MOST_LOST_RACES = 3
+};
+
 static const unsigned char script[] = {
 #include "store/index/elasticsearch/update.painless.inc"
 };
@@ -261,10 +265,13 @@ gboolean ds_index_change_reduce(DsIndexChange *change, const DsElasticReply *ref
     }
     if ((change->step != DS_STEP_CREATE && change->step != DS_STEP_UPDATE) || change->refusals >= 2)
         return FALSE;
+    const char *cause = ds_json_get_string(refusal->body, "error.reason");
+    /* Two requests brought a new field at once, one as a date and one as text. Whichever it became takes both. */
+    if (cause && strstr(cause, "cannot be changed from type") && change->lost_races++ < MOST_LOST_RACES)
+        return TRUE;
     /* Metadata that conflicts with the mapping is the usual cause, and the text should not go with it. */
     gboolean keeps_text = refusal->status != 413 && !change->refusals;
     change->refusals = keeps_text ? 1 : 2;
-    const char *cause = ds_json_get_string(refusal->body, "error.reason");
     g_autofree char *reason =
         refusal->status == 413
             ? g_strdup(DS_REFUSAL "it as too large; raise the limit on requests, or lower --maxContentLength")

@@ -27,6 +27,7 @@ typedef struct {
     gsize source_start; /* where `lines` has the document */
     gboolean removes;
     guint refusals;
+    guint lost_races; /* to give a new field its type */
 
     DsEntityLines *entities; /* NULL unless it tags */
     char *tagging;           /* the parameters of DS_STEP_TAG */
