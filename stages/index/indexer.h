@@ -81,6 +81,9 @@ void ds_work_leave_line(DsWork *work);
 /* Sends the task's request to a worker, with an outcome that is new. */
 void ds_work_start(DsTask *task);
 
+/* Returns the job to its queue. */
+void ds_work_put_back(DsTask *task);
+
 /* The file changed under the job, or a read failed: it is prepared again. FALSE if that keeps happening. */
 #define DS_RESTARTS_REASON "it keeps changing, or its disk fails, while it is read"
 gboolean ds_work_restart(DsTask *task);

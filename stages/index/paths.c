@@ -142,13 +142,32 @@ static gboolean become_duplicate(DsTask *task, GError **error)
            work->indexer->index->write_duplicate(work->indexer->index, &duplicate, error);
 }
 
+/* That job would put the state of the earlier reading on the documents of a new one. */
+static gboolean is_being_settled(const DsWork *work, gboolean *settling, GError **error)
+{
+    DsJobs *jobs = work->indexer->ledger.jobs;
+    g_autoptr(GBytes) unsettled = NULL;
+    DsQueueStat parts = {0};
+    if (!ds_jobs_get_one(jobs, DS_OPEN_TABLE, work->root_key, &unsettled, error) ||
+        (unsettled && !jobs->stat(jobs, work->indexer->parts_queue, &parts, error)))
+        return FALSE;
+    *settling = parts.ready || parts.claimed;
+    return TRUE;
+}
+
 static gboolean become_root(DsTask *task, GError **error)
 {
     DsWork *work = task->data;
     g_autoptr(GBytes) open_parts = NULL;
+    gboolean settling = FALSE;
     if (work->repeated &&
-        !ds_jobs_get_one(work->indexer->ledger.jobs, DS_PARTS_TABLE, work->root_key, &open_parts, error))
+        (!ds_jobs_get_one(work->indexer->ledger.jobs, DS_PARTS_TABLE, work->root_key, &open_parts, error) ||
+         (!open_parts && !is_being_settled(work, &settling, error))))
         return FALSE;
+    if (settling) {
+        ds_work_put_back(task);
+        return TRUE;
+    }
     if (open_parts) {
         /* Should they end before this commit, nothing would close the entry. */
         ds_outcome_require(task->outcome, DS_PARTS_TABLE, work->root_key, g_steal_pointer(&open_parts));

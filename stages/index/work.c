@@ -80,18 +80,24 @@ void ds_work_start(DsTask *task)
     }
 }
 
+void ds_work_put_back(DsTask *task)
+{
+    /* The job may be claimed again before this task is freed. */
+    let_go(task->data);
+    task->outcome->fate = DS_JOB_RELEASED;
+}
+
 gboolean ds_work_restart(DsTask *task)
 {
     DsWork *work = task->data;
     DsIndexer *indexer = work->indexer;
-    /* The job may be claimed again before this task is freed. */
-    let_go(work);
-    DS_HOLD(&indexer->lock);
+    g_mutex_lock(&indexer->lock);
     guint restarts = GPOINTER_TO_UINT(g_hash_table_lookup(indexer->restarts, work->request->path)) + 1;
     g_hash_table_replace(indexer->restarts, g_strdup(work->request->path), GUINT_TO_POINTER(restarts));
+    g_mutex_unlock(&indexer->lock);
     if (restarts > MOST_RESTARTS * indexer->stage.parallelism)
         return FALSE;
-    task->outcome->fate = DS_JOB_RELEASED;
+    ds_work_put_back(task);
     return TRUE;
 }
 
