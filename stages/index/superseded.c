@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/hash.h"
 #include "store/index/query.h"
 
 typedef struct {
@@ -18,14 +19,10 @@ static char *place_of(const DsDocument *document)
     return g_strconcat(document->root_id, document->locator, " ", document->digest, NULL);
 }
 
-/* FNV-1a */
 static gpointer hash_of_place(const DsDocument *document)
 {
     g_autofree char *place = place_of(document);
-    guint64 hash = 0xcbf29ce484222325;
-    for (const char *at = place; *at; at++)
-        hash = (hash ^ (guint8)*at) * 0x100000001b3;
-    return GSIZE_TO_POINTER(hash);
+    return GSIZE_TO_POINTER(ds_hash_bytes(place, strlen(place)));
 }
 
 /* Datashare's documents have no locator. */

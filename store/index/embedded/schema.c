@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/hash.h"
 #include "store/index/embedded/ids.h"
 
 #define LOOKUPS                                                                                             \
@@ -60,12 +61,10 @@ float ds_key_words(gint64 key)
     return (float)(8 << (key & LENGTH_MASK) / 2) * (key & 1 ? (float)G_SQRT2 : 1);
 }
 
-/* FNV-1a, with a last round that carries every byte into the high bits. */
+/* The last round carries every byte into the high bits. */
 gint64 ds_id_hash(const char *id)
 {
-    guint64 hash = 0xcbf29ce484222325;
-    for (; *id; id++)
-        hash = (hash ^ (guint8)*id) * 0x100000001b3;
+    guint64 hash = ds_hash_bytes(id, strlen(id));
     return (gint64)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 1);
 }
 

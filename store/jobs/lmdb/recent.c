@@ -1,5 +1,6 @@
 #include "store/jobs/lmdb/recent.h"
 
+#include "engine/hash.h"
 #include "engine/lock.h"
 
 enum {
@@ -144,13 +145,9 @@ static void each_entry(DsLmdbTransaction *transaction, guint64 after, Walk walk)
     ds_lmdb_each(transaction, DS_LMDB_RECENT, 0, ds_lmdb_number_key(&key, after + 1), visit_entry, &walk);
 }
 
-/* FNV-1a. */
 static guint32 hash_of(MDB_val key)
 {
-    guint32 hash = 0x811c9dc5;
-    for (gsize i = 0; i < key.mv_size; i++)
-        hash = (hash ^ ((const guint8 *)key.mv_data)[i]) * 0x01000193;
-    return hash;
+    return (guint32)ds_hash_bytes(key.mv_data, key.mv_size);
 }
 
 static void add_hint(const Entry *entry, gpointer data)
