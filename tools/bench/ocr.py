@@ -1,11 +1,12 @@
 """OCR beside Tesseract as Datashare runs it: a process for each picture, page segmentation mode 1, one thread.
 
 Tesseract is told each page's language, and ds is not. Words are compared in lower case, in any order; each Chinese
-character is a word. The samples need the packages that ocr_samples.PACKAGES names.
+character is a word.
 """
 
 import json
 import re
+import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -105,6 +106,7 @@ def compare(bench: Bench, title: str, samples: Samples, least_ratio: float) -> R
 
 
 def run(bench: Bench) -> None:
+    subprocess.run([Path(__file__).parents[1] / "setup", "tools/bench/ocr_packages"], check=True)
     pages = prepare(bench, "pages", list(PAGES), bench.scaled(4))
     ours = compare(bench, "pages", pages, least_ratio=3)
     for kind in PAGES:

@@ -10,10 +10,6 @@ from pathlib import Path
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
-PACKAGES = (
-    "fonts-liberation2 fonts-dejavu-core fonts-noto-core fonts-wqy-microhei libglib2.0-data mate-backgrounds "
-    "tesseract-ocr tesseract-ocr-fra tesseract-ocr-rus tesseract-ocr-ara tesseract-ocr-chi-sim"
-)
 FONTS = Path("/usr/share/fonts/truetype")
 PHOTOGRAPHS = Path("/usr/share/backgrounds/mate/nature")
 SERIF = ["liberation2/LiberationSerif-Regular.ttf", "dejavu/DejaVuSerif.ttf", "noto/NotoSerif-Regular.ttf"]
