@@ -1,26 +1,14 @@
 /* An input is a file, or else streams ("\n--PATH\n" and its bytes, repeated) that are put in a sound compound file, so
  * that mutations reach the records. With DS_FUZZ_FORMAT set, only the format of that name is run. */
-#include <dlfcn.h>
 #include <gsf/gsf.h>
-#include <sanitizer/lsan_interface.h>
 #include <string.h>
 
 #include "stages/extract/formats/families.h"
 #include "stages/extract/formats/office_binary/crypto.h"
 #include "tests/stages/extract/formats/office_binary/binary_fixtures.h"
+#include "tests/support/libgsf_leaks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* libgsf loses the entries of a damaged directory. A suppression cannot match them, since the stack of an allocation
- * ends in GLib, which has no frame pointers. So this takes the place of libgsf's function. */
-GsfInfile *gsf_infile_msole_new(GsfInput *source, GError **err)
-{
-    GsfInfile *(*in_libgsf)(GsfInput *, GError **) = dlsym(RTLD_NEXT, __func__);
-    __lsan_disable();
-    GsfInfile *file = in_libgsf(source, err);
-    __lsan_enable();
-    return file;
-}
 
 static const char *const paths[] = {
     "WordDocument",

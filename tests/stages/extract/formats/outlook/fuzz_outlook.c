@@ -1,6 +1,7 @@
 #include <stdint.h>
 
 #include "stages/extract/formats/families.h"
+#include "tests/support/libgsf_leaks.h"
 #include "tests/support/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
