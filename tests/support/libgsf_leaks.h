@@ -3,7 +3,10 @@
 
 #include <dlfcn.h>
 #include <gsf/gsf.h>
-#include <sanitizer/lsan_interface.h>
+
+/* Their header comes with clang's runtime, which the linter does not need. */
+void __lsan_disable(void);
+void __lsan_enable(void);
 
 /* libgsf loses the entries of a damaged directory. A suppression cannot match them, since the stack of an allocation
  * ends in GLib, which has no frame pointers. So this takes the place of libgsf's function. */
